@@ -1,0 +1,1 @@
+"""Users' own functions, classes, files and `evaluate` modules, as systems and metrics."""

@@ -1,0 +1,22 @@
+"""The Python API. Each function takes the fields of `harness.options.Options` as keywords."""
+
+from harness.api.rewriting import sample, transfer
+from harness.api.scoring import as_evaluate, check, run, score, score_pairs
+from harness.api.stored import compare, drop, results, sentence_scores, sources, stored_board, study
+
+__all__ = [
+    "as_evaluate",
+    "check",
+    "compare",
+    "drop",
+    "results",
+    "run",
+    "sample",
+    "score",
+    "score_pairs",
+    "sentence_scores",
+    "sources",
+    "stored_board",
+    "study",
+    "transfer",
+]

@@ -1,0 +1,121 @@
+"""Reading and changing the boards in a store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness import registry
+from harness.board.publishing import publish
+from harness.options import Options
+from harness.outputs.submitted import withdraw
+from harness.rating.study import Design, Studies, Study, draw_study
+from harness.records import Records
+from harness.session import Session
+from harness.store import Store
+from harness.system import Result
+from harness.task import Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+from harness.api.rewriting import sample
+
+
+def stored_board(task: str | Task, systems: Sequence[str] = (), **options: Any) -> Records:
+    chosen = Options(**options)
+    return Records.find(Store(chosen.store), registry.task(task).name, chosen, systems)
+
+
+def results(task: str | Task, system: str, **options: Any) -> list[Result]:
+    """A row's results in test order, for its first seed."""
+    return stored_board(task, [system], **options).get(system).results
+
+
+def sources(task: str | Task, system: str | None = None, **options: Any) -> list[str]:
+    """The sentences to transfer, in test order: all of them, or those that a row was given."""
+    if system:
+        return [example.source for example in stored_board(task, [system], **options).examples()]
+    chosen = Options(**options)
+    dataset = Session(chosen).load(registry.task(task))
+    return [
+        dataset.examples[chosen.split][i].source for i in dataset.chosen(chosen.split, chosen.limit)
+    ]
+
+
+def drop(task: str | Task, name: str, **options: Any) -> Path:
+    """Take a row off its board, and delete any outputs submitted under its name."""
+    records, chosen = stored_board(task, [name], **options), Options(**options)
+    name = records.get(name).row.system
+    records.remove(name)
+    withdraw(Store(chosen.store), records.protocol.task, name)
+    return publish(records.board(), records, Path(chosen.out), dropped=[name])[1]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first row's score less the second's, with its 95% interval and uncorrected p-value."""
+
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+def compare(task: str | Task, first: str, second: str, **options: Any) -> dict[str, Difference]:
+    """Paired differences, by the name of each score that both rows have."""
+    records = stored_board(task, [first, second], **options)
+    ours, theirs = records.get(first).estimates, records.get(second).estimates
+    gaps = {name: ours[name] - theirs[name] for name in ours if name in theirs}
+    return {name: Difference(*gap.interval(), gap.p_value()) for name, gap in gaps.items()}
+
+
+def sentence_scores(task: str | Task, **options: Any) -> pd.DataFrame:
+    """One line per row of the board and sentence, with its texts and its own scores."""
+    import pandas as pd
+
+    records = stored_board(task, **options)
+    examples = records.examples()
+    shared = {
+        "sentence": range(len(examples)),
+        "source": [example.source for example in examples],
+        "target": [example.target for example in examples],
+    }
+    frames = [
+        pd.DataFrame(
+            {
+                "system": own.row.system,
+                **shared,
+                "output": [r.text for r in own.results],
+                **own.sentence_scores,
+            }
+        )
+        for own in records
+    ]
+    return pd.concat(frames, ignore_index=True)
+
+
+def study(
+    task: str | Task,
+    name: str,
+    systems: Sequence[str] | None = None,
+    design: Design = "best",
+    items: int = 50,
+    seed: int = 0,
+    samples: Sequence[str] | None = None,
+    **options: Any,
+) -> Study:
+    """Begin a human study of `systems` and of `samples` from noise, or go on with one."""
+    records = stored_board(task, systems or (), **options)
+    studies = Studies(records.store, records.protocol.task)
+    if not systems and not samples and (begun := studies.get(name)):
+        return begun
+    options["preset"] = records.protocol.preset
+    sampled = {
+        (system, style): sample(task, system, style, (items + 1) // 2, seed + index, **options)
+        for system in samples or ()
+        for index, style in enumerate(records.board().method.styles)
+    }
+    return studies.begin(draw_study(records, name, design, systems or (), items, seed, sampled))

@@ -1,0 +1,1 @@
+"""Leaderboards: their form, and how they are assembled and written."""

@@ -1,0 +1,55 @@
+"""The `harness` command. Each subcommand imports what it needs only once it runs."""
+
+import os
+import signal
+import sys
+
+import click
+
+from harness.cli.boards import compare, drop, outputs, report, run, score
+from harness.cli.housekeeping import check, list_, store
+from harness.cli.rating import rate
+from harness.cli.rewriting import sample, transfer
+from harness.errors import HarnessError, UnavailableError, WriteError
+
+
+@click.group(
+    commands=[
+        run,
+        score,
+        compare,
+        outputs,
+        transfer,
+        sample,
+        report,
+        rate,
+        check,
+        list_,
+        store,
+        drop,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="style-harness")
+def harness() -> None:
+    """The benchmark for text style transfer.
+
+    Exit status 0: all that was asked for is done. 1: some of it failed or was unavailable, and
+    the rest is done. 2: a mistake in the command or its input.
+    """
+
+
+def main() -> None:
+    # A polite kill should stop Ray too, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    try:
+        harness.main(standalone_mode=False)
+    except HarnessError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1 if isinstance(error, UnavailableError | WriteError) else 2)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        click.echo("Interrupted. Run the command again to resume.", err=True)
+        sys.exit(130)

@@ -1,0 +1,197 @@
+"""Commands that make, read and change boards."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli import options as shared
+from harness.cli.printing import exit_with, print_json, print_lines, print_outcome, print_table
+
+
+@click.command()
+@click.option(
+    "--systems", required=True, metavar="all|NAME,...", help="Names, hf:MODEL or FILE.py:NAME."
+)
+@click.option("--tasks", required=True, metavar="NAME,...", help="Names, or paths of task files.")
+@click.option(
+    "--seeds", type=int, default=1, show_default=True, help="Fit each trained system this often."
+)
+@shared.protocol
+@shared.train_size
+@shared.judging
+@shared.computing
+@shared.places
+def run(systems: str, tasks: str, **options: Any) -> None:
+    """Fit systems, transfer the test sets, and publish the boards."""
+    from harness import api
+
+    outcome = api.run(systems, tasks, **options)
+    print_outcome(outcome)
+    exit_with(outcome.problems)
+
+
+@click.command()
+@shared.task
+@click.option("--name", help="The row's name on the board.")
+@click.argument("files", nargs=-1, metavar="FILE [FILE]")
+@click.option("--column", help="The name or number of the outputs' column.")
+@click.option("--trust-order", is_flag=True, help="Skip the check that lines follow the sources.")
+@click.option(
+    "--supervision", default="unknown", help="What the system learnt from, for the board."
+)
+@click.option(
+    "--pairs", metavar="FILE", help="Score rows of source, output and target, off the board."
+)
+@shared.as_json
+@shared.protocol
+@shared.judging
+@shared.computing
+@shared.places
+def score(
+    task: str,
+    name: str | None,
+    files: tuple[str, ...],
+    pairs: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Put outputs made elsewhere on a board: one file, or one per source style."""
+    from harness import api
+    from harness.board.wording import standing
+
+    reading = {key: options.pop(key) for key in ("column", "trust_order", "supervision")}
+    if pairs and not (name or files):
+        _score_pairs(task, Path(pairs), as_json, options)
+        return
+    if pairs or not (name and files):
+        raise click.UsageError("Give either --name NAME and one or two files, or --pairs FILE.")
+    outcome = api.score(task, name, files, **reading, **options)
+    if not as_json:
+        print_outcome(outcome)
+    exit_with(outcome.problems)
+    (board,) = outcome.boards.values()
+    row = board.row(name.strip())
+    print_json(row) if as_json else click.echo(standing(board, row))
+
+
+def _score_pairs(task: str, path: Path, as_json: bool, options: dict[str, Any]) -> None:
+    from harness import api
+    from harness.files.tables import read_table
+
+    lines = read_table(path).columns(["source", "output", "target"])
+    scores = api.score_pairs(task, [(a, b, c) for _, (a, b, c) in lines], **options)
+    if as_json:
+        print_json(scores)
+    elif scores:
+        rows = [
+            [str(n), *(f"{v:.1f}" for v in own.values())]
+            for (n, _), own in zip(lines, scores, strict=True)
+        ]
+        print_table([["line", *scores[0]], *rows])
+
+
+@click.command()
+@shared.task
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@shared.as_json
+@shared.protocol
+@shared.places
+def compare(task: str, first: str, second: str, as_json: bool, **options: Any) -> None:
+    """Paired differences A - B, with 95% intervals and uncorrected p-values."""
+    from harness import api
+
+    gaps = api.compare(task, first, second, **options)
+    if as_json:
+        print_json(gaps)
+        return
+    lines = [
+        [n, f"{g.difference:+.2f}", f"{g.low:+.2f}", f"{g.high:+.2f}", f"{g.p:.2g}"]
+        for n, g in gaps.items()
+    ]
+    print_table([["metric", "difference", "low", "high", "p"], *lines])
+
+
+@click.command()
+@shared.task
+@click.option("--system", help="A row's name on the board.")
+@click.option("--sources", is_flag=True, help="Print the sources in place of outputs.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with each result's edits.")
+@shared.protocol
+@shared.places
+def outputs(task: str, system: str | None, sources: bool, as_json: bool, **options: Any) -> None:
+    """A row's outputs, or the sources, a line each in test order."""
+    from harness import api
+
+    if sources:
+        texts = api.sources(task, system, **options)
+        print_json(texts) if as_json else print_lines(texts)
+    elif system:
+        results = api.results(task, system, **options)
+        print_json(results) if as_json else print_lines(result.text for result in results)
+    else:
+        raise click.UsageError("Give --system NAME or --sources.")
+
+
+@click.command()
+@click.option("--task", help="[default: every task in the store]")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["html", "latex", "csv", "markdown"]),
+    default="html",
+    show_default=True,
+)
+@click.option(
+    "--cases",
+    metavar="N,...",
+    callback=shared.names,
+    help="Make a table of these sentences' outputs, counted from 1.",
+)
+@click.option(
+    "--systems",
+    metavar="NAME,...",
+    callback=shared.names,
+    help="The rows to export. [default: all]",
+)
+@click.option(
+    "--output",
+    metavar="FILE",
+    type=Path,
+    help="[default: the store for HTML, else standard output]",
+)
+@shared.protocol
+@shared.places
+def report(
+    task: str | None,
+    form: str,
+    cases: list[str] | None,
+    systems: list[str] | None,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    """Write the interactive HTML report, or export a table."""
+    from harness import api
+    from harness.records import Records
+    from harness.report.command import make_report
+    from harness.store import Store
+
+    store = Store(options["store"])
+    chosen = [api.stored_board(task, **options)] if task else Records.every(store)
+    made = make_report(
+        store, chosen, form, cases or (), systems or (), output, Path(options["out"])
+    )
+    click.echo(made.encode(), nl=False)
+
+
+@click.command()
+@shared.task
+@click.argument("name")
+@shared.protocol
+@shared.places
+def drop(task: str, name: str, **options: Any) -> None:
+    """Take a row off its board. Outputs submitted under that name are deleted."""
+    from harness import api
+
+    click.echo(f"Board: {api.drop(task, name, **options)}")

@@ -1,0 +1,64 @@
+"""Results on standard output."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from harness.benchmark import Outcome
+
+
+def print_table(lines: Sequence[Sequence[str]], left: int = 1) -> None:
+    """The first `left` columns are text, and the rest numbers."""
+    lines = [[re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cell) for cell in line] for line in lines]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            c.ljust(w) if i < left else c.rjust(w)
+            for i, (c, w) in enumerate(zip(line, widths, strict=True))
+        )
+        click.echo("  ".join(cells).rstrip())
+
+
+def print_lines(texts: Iterable[str]) -> None:
+    """One line each, whatever line breaks they hold."""
+    click.echo("".join(re.sub(r"[\r\n]+", " ", text) + "\n" for text in texts).encode(), nl=False)
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+
+
+def print_outcome(outcome: Outcome) -> None:
+    from harness.board.wording import caveats, rank_text, score_text, subtitle
+
+    for name, board in outcome.boards.items():
+        click.echo("\n".join([f"{board.title}: {subtitle(board)}", *caveats(board), ""]))
+        ranking, *others = (column.name for column in board.headline)
+        lines = [["rank", "system", "kind", f"{ranking} [95% interval]", *others]]
+        for row in board.rows:
+            values = [f"{row.metrics[n].value:.1f}" if n in row.metrics else "" for n in others]
+            lines.append(
+                [
+                    rank_text(row),
+                    row.system,
+                    row.kind,
+                    score_text(row.metrics.get(ranking)),
+                    *values,
+                ]
+            )
+        print_table(lines, left=3)
+        click.echo(f"\nBoard: {outcome.paths[name]}\nReport: {outcome.reports[name]}\n")
+
+
+def exit_with(problems: Sequence[str]) -> None:
+    for problem in problems:
+        click.echo(f"Not done: {problem}", err=True)
+    if problems:
+        raise SystemExit(1)

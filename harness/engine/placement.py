@@ -1,0 +1,177 @@
+"""Which job gets which actor.
+
+A job only ever goes to an actor that is already running, and an actor that no waiting job can
+use is released. So no job waits on resources that idle actors hold, however many systems share
+however few GPUs; and as some systems finish, their actors take on the shards of the others.
+"""
+
+import asyncio
+import time
+from collections import defaultdict, deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import ray
+
+from harness.engine import JobError
+from harness.engine.cluster import Capacity, Cluster, Shape
+from harness.jobs import Job
+from harness.progress import Progress
+
+_SECONDS_BETWEEN_CHECKS = 2
+_SECONDS_BETWEEN_NOTICES = 20
+_FAILED_STARTS = 5
+
+
+@dataclass(eq=False)
+class Worker:
+    shape: Shape
+    actor: Any
+    ready: bool = False
+    busy: bool = False
+    #: The key of the setup that it has loaded.
+    holds: str = ""
+
+
+@dataclass
+class Queue:
+    """The jobs of one setup that wait for an actor."""
+
+    job: Job
+    waiting: deque[asyncio.Future[Worker]] = field(default_factory=deque)
+
+
+class Placement:
+    def __init__(self, cluster: Cluster, progress: Progress, actors: int | None) -> None:
+        self.cluster, self.progress, self.limit = cluster, progress, actors
+        self.capacity: Capacity = cluster.capacity()
+        self.workers: list[Worker] = []
+        self.queues: dict[str, Queue] = {}
+        self._failed_starts = 0
+        self._changed = asyncio.Event()
+        self._tasks = {asyncio.create_task(self._keep_placing())}
+
+    async def acquire(self, job: Job) -> Worker:
+        future = asyncio.get_running_loop().create_future()
+        self.queues.setdefault(job.setup.key, Queue(job)).waiting.append(future)
+        self._changed.set()
+        return await future
+
+    def release(self, worker: Worker) -> None:
+        worker.busy = False
+        self._changed.set()
+
+    def discard(self, worker: Worker) -> None:
+        if worker in self.workers:
+            self.workers.remove(worker)
+            ray.kill(worker.actor)
+            self._changed.set()
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        for worker in list(self.workers):
+            self.discard(worker)
+
+    async def _keep_placing(self) -> None:
+        checked_at = working_at = time.monotonic()
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS_BETWEEN_CHECKS):
+                    await self._changed.wait()
+            self._changed.clear()
+            now = time.monotonic()
+            try:
+                if now - checked_at > _SECONDS_BETWEEN_CHECKS:
+                    self.capacity, checked_at = self.cluster.capacity(), now
+                self._place()
+            except Exception as error:
+                # Nothing awaits this loop, so its failure must reach those who wait on it.
+                for queue in self.queues.values():
+                    _refuse(queue, f"the cluster cannot be reached ({error})")
+            if any(worker.busy for worker in self.workers) or not self.queues:
+                working_at = now
+            elif now - working_at > _SECONDS_BETWEEN_NOTICES:
+                wanted = ", ".join(sorted({str(worker.shape) for worker in self.workers}))
+                self.progress.say(f"Waiting for the cluster to provide an actor with {wanted}.")
+                working_at = now
+
+    def _place(self) -> None:
+        by_shape: dict[Shape, list[Queue]] = defaultdict(list)
+        for key, queue in list(self.queues.items()):
+            while queue.waiting and queue.waiting[0].done():
+                queue.waiting.popleft()
+            shape = self.capacity.shape_for(queue.job.setup.component.needs)
+            if queue.waiting and not self.capacity.room(shape):
+                _refuse(queue, self.capacity.refusal(shape))
+            if queue.waiting:
+                by_shape[shape].append(queue)
+            else:
+                del self.queues[key]
+
+        for worker in self.workers:
+            if worker.ready and not worker.busy:
+                self._assign(worker, by_shape[worker.shape])
+
+        demand = {shape: sum(map(self._startable, queues)) for shape, queues in by_shape.items()}
+        for worker in list(self.workers):
+            unwanted = not worker.busy and not demand.get(worker.shape)
+            if unwanted and (any(demand.values()) or not worker.ready):
+                self.discard(worker)
+        for shape, wanted in demand.items():
+            own = [worker for worker in self.workers if worker.shape == shape]
+            room = self.capacity.room(shape) - len(own)
+            if self.limit:
+                room = min(room, self.limit - len(self.workers))
+            for _ in range(min(room, wanted - sum(not worker.ready for worker in own))):
+                self._start(shape)
+
+    def _copies(self, queue: Queue) -> int:
+        return sum(worker.busy and worker.holds == queue.job.setup.key for worker in self.workers)
+
+    def _startable(self, queue: Queue) -> int:
+        if queue.job.setup.component.needs.replicated:
+            return len(queue.waiting)
+        held = any(worker.holds == queue.job.setup.key for worker in self.workers)
+        return 0 if held else min(1, len(queue.waiting))
+
+    def _assign(self, worker: Worker, queues: list[Queue]) -> None:
+        def holds(queue: Queue) -> bool:
+            return worker.holds == queue.job.setup.key
+
+        def preference(queue: Queue) -> tuple[bool, int, int]:
+            return not holds(queue), queue.job.priority, self._copies(queue)
+
+        while usable := [q for q in queues if q.waiting and (holds(q) or self._startable(q))]:
+            queue = min(usable, key=preference)
+            future = queue.waiting.popleft()
+            if not future.done():
+                worker.busy, worker.holds = True, queue.job.setup.key
+                future.set_result(worker)
+                return
+
+    def _start(self, shape: Shape) -> None:
+        worker = Worker(shape, self.cluster.start_actor(shape))
+        self.workers.append(worker)
+        task = asyncio.create_task(self._await_ready(worker))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _await_ready(self, worker: Worker) -> None:
+        try:
+            await worker.actor.ready.remote()
+            worker.ready, self._failed_starts = True, 0
+        except ray.exceptions.RayError as error:
+            self._failed_starts += worker in self.workers
+            self.discard(worker)
+            if self._failed_starts >= _FAILED_STARTS and not any(w.ready for w in self.workers):
+                for queue in self.queues.values():
+                    _refuse(queue, f"no actor can start: {str(error).strip().splitlines()[-1]}")
+        self._changed.set()
+
+
+def _refuse(queue: Queue, reason: str) -> None:
+    while queue.waiting:
+        if not (future := queue.waiting.popleft()).done():
+            future.set_exception(JobError(reason))

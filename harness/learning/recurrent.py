@@ -1,0 +1,34 @@
+"""Layers for padded batches of sequences."""
+
+import torch
+from torch import Tensor, nn
+
+
+def reverse_each(sequences: Tensor, lengths: Tensor) -> Tensor:
+    """Reverse each row's first `length` steps, and leave its padding behind them."""
+    steps = torch.arange(sequences.size(1), device=sequences.device)
+    mirrored = lengths[:, None] - 1 - steps
+    rows = torch.arange(len(sequences), device=sequences.device)[:, None]
+    return sequences[rows, torch.where(mirrored >= 0, mirrored, steps)]
+
+
+class SequenceDropout(nn.Dropout):
+    """One mask for all steps of a sequence (Gal and Ghahramani 2016), and so few random numbers."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input * super().forward(torch.ones_like(input[:, :1])) if self.training else input
+
+
+class BidirectionalLstm(nn.Module):
+    """Two separate LSTMs: packed sequences would leave the CPU's fused kernel unused."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.rightward = nn.LSTM(inputs, width, batch_first=True)
+        self.leftward = nn.LSTM(inputs, width, batch_first=True)
+
+    def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """At each step, the states that have read up to it from the left and from the right."""
+        from_left, _ = self.rightward(vectors)
+        from_right, _ = self.leftward(reverse_each(vectors, lengths))
+        return from_left, reverse_each(from_right, lengths)

@@ -1,0 +1,183 @@
+"""The one training loop."""
+
+import json
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from math import ceil, inf, isfinite
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from harness.learning.batches import training_batches
+from harness.learning.network import inference, mixed_precision, to_bytes
+from harness.part import Context
+from harness.recipe import Recipe
+
+CHECKPOINT_SECONDS = 30.0
+
+
+class DivergedError(RuntimeError):
+    pass
+
+
+#: A loss's name on the curves, its value, and the optimiser that takes a step on it.
+Update = tuple[str, Tensor, Optimizer]
+
+
+class Objective(ABC):
+    """A network, its training examples, and what to minimise on them."""
+
+    network: nn.Module
+    optimisers: Sequence[Optimizer]
+    #: The length of each training example.
+    lengths: Sequence[int]
+
+    @abstractmethod
+    def updates(self, batch: list[int], progress: float) -> Iterator[Update]:
+        """The losses of one step. Each is applied before the next is computed."""
+
+    @abstractmethod
+    def evaluate(self) -> dict[str, float]:
+        """Figures on dev. The weights with the lowest `dev_loss` are kept; leaving it out, as
+        before the objective has its final form, takes these weights out of the running."""
+
+
+def adam(parameters: Iterable[Tensor], rate: float, beta: float = 0.9) -> Optimizer:
+    trainable = [parameter for parameter in parameters if parameter.requires_grad]
+    return torch.optim.Adam(trainable, lr=rate, betas=(beta, 0.999), fused=True)
+
+
+@dataclass
+class _State:
+    step: int = 0
+    curves: list[dict[str, float]] = field(default_factory=list)
+    recent_losses: dict[str, list[float]] = field(default_factory=dict)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def evaluations_since_best(self) -> int:
+        losses = [point["dev_loss"] for point in self.curves if "dev_loss" in point]
+        return losses[::-1].index(min(losses)) if losses else 0
+
+
+def train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[str, float]]:
+    """Leave the network at its best weights on dev, and return the curves."""
+    network = objective.network
+    total = recipe.total_steps(len(objective.lengths))
+    groups = [group for optimiser in objective.optimisers for group in optimiser.param_groups]
+    rates = [group["lr"] for group in groups]
+    state = _resume(objective, context.checkpoint) if context.checkpoint else _State()
+    batches = training_batches(objective.lengths, recipe.batch_size, context.seed)
+    saved_at = time.monotonic()
+
+    network.train()
+    for batch in islice(batches, state.step, total):
+        # Seeding each step spares a checkpoint the generators' state, on any device.
+        _seed(context, state.step)
+        for group, rate in zip(groups, rates, strict=True):
+            group["lr"] = rate * recipe.rate_factor(state.step, total)
+        updates = objective.updates(batch, state.step / total)
+        while update := _next_update(updates, context):
+            loss = _apply(update, recipe, state.step)
+            state.recent_losses.setdefault(update[0], []).append(loss)
+        state.step += 1
+        context.progress(state.step / total)
+
+        if state.step % ceil(total / recipe.evaluations) == 0 or state.step == total:
+            _evaluate(objective, state, context)
+            if state.evaluations_since_best() >= (recipe.patience or inf):
+                break
+        if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            context.save_checkpoint(_checkpoint(objective, state))
+            saved_at = time.monotonic()
+
+    network.load_state_dict(state.best_weights)
+    network.eval()
+    return state.curves
+
+
+def _seed(context: Context, step: int) -> None:
+    seed = int(np.random.SeedSequence([context.seed, step]).generate_state(1)[0])
+    # torch.manual_seed would also queue a call for every backend that is not in use.
+    torch.default_generator.manual_seed(seed)
+    if context.device != "cpu":
+        torch.cuda.manual_seed(seed)
+
+
+def _next_update(updates: Iterator[Update], context: Context) -> Update | None:
+    with mixed_precision(context):
+        return next(updates, None)
+
+
+def _apply(update: Update, recipe: Recipe, step: int) -> float:
+    name, loss, optimiser = update
+    value = _finite(loss.item(), name, step)
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
+    optimiser.zero_grad()
+    loss.backward(inputs=parameters)
+    nn.utils.clip_grad_norm_(parameters, recipe.clip, foreach=True)
+    optimiser.step()
+    return value
+
+
+def _finite(value: float, name: str, step: int) -> float:
+    if not isfinite(value):
+        raise DivergedError(
+            f"The {name} loss became {value} at step {step}. "
+            "Lower the learning_rate with --set, or use --precision float32."
+        )
+    return value
+
+
+def _evaluate(objective: Objective, state: _State, context: Context) -> None:
+    objective.network.eval()
+    with inference(context):
+        figures = objective.evaluate()
+    objective.network.train()
+    _finite(figures.get("dev_loss", 0), "dev", state.step)
+    losses = {f"{name}_loss": float(np.mean(seen)) for name, seen in state.recent_losses.items()}
+    state.recent_losses.clear()
+    state.curves.append({"step": state.step, **losses, **figures})
+    if state.evaluations_since_best() == 0:
+        weights = objective.network.state_dict()
+        state.best_weights = {name: tensor.clone() for name, tensor in weights.items()}
+
+
+def _checkpoint(objective: Objective, state: _State) -> bytes:
+    sections = {"network": objective.network.state_dict(), "best": state.best_weights}
+    for number, optimiser in enumerate(objective.optimisers):
+        for parameter, moments in optimiser.state_dict()["state"].items():
+            sections[f"optimiser:{number}:{parameter}"] = moments
+    history = json.dumps([state.step, state.curves, state.recent_losses]).encode()
+    sections["loop"] = {"history": torch.frombuffer(bytearray(history), dtype=torch.uint8)}
+    return to_bytes(
+        {
+            f"{section}/{name}": tensor
+            for section, tensors in sections.items()
+            for name, tensor in tensors.items()
+        }
+    )
+
+
+def _resume(objective: Objective, checkpoint: bytes) -> _State:
+    sections: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for path, tensor in safetensors.torch.load(checkpoint).items():
+        section, name = path.split("/", 1)
+        sections[section][name] = tensor
+    objective.network.load_state_dict(sections["network"])
+    for number, optimiser in enumerate(objective.optimisers):
+        prefix = f"optimiser:{number}:"
+        moments = {
+            int(section.removeprefix(prefix)): tensors
+            for section, tensors in sections.items()
+            if section.startswith(prefix)
+        }
+        optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+    step, curves, recent_losses = json.loads(sections["loop"]["history"].numpy().tobytes())
+    return _State(step, curves, recent_losses, sections["best"])

@@ -1,0 +1,25 @@
+"""Using one system or metric in this process. Ray starts only if a part must first be fitted."""
+
+from harness.engine import JobError
+from harness.errors import HarnessError
+from harness.hardware import local_hardware
+from harness.jobs import Fit, artifact_from
+from harness.part import Artifact, Component, Context
+from harness.plan import Planner
+from harness.session import Session
+
+
+def local_context(session: Session, planner: Planner, name: str, component: Component) -> Context:
+    try:
+        session.execute(lambda: session.workflow.fit(planner, name, component))
+    except JobError as error:
+        raise HarnessError(f"{name} could not be fitted: {error}") from error
+
+    def artifact(key: str) -> Artifact:
+        entry = session.store.cache(Fit.shelf).get(key)
+        if entry is None:
+            raise HarnessError(f"A part of {name} has just left the store. Run the command again.")
+        return artifact_from(entry)
+
+    on_gpu = component.needs.gpu and local_hardware().gpus
+    return planner.setup(name, component).context(artifact, "cuda" if on_gpu else "cpu")

@@ -1,0 +1,1 @@
+"""Outputs made elsewhere: reading them as people have them, and keeping them."""

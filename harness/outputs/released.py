@@ -1,0 +1,33 @@
+"""Outputs that a system's authors released."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.files.pinned import Files, Pin
+from harness.outputs.reading import Outputs, read_outputs
+from harness.task import Dataset
+
+
+@dataclass(frozen=True)
+class Released:
+    name: str
+    #: One file per source style.
+    paths: tuple[Path, ...]
+    credit: str
+    supervision: str = "unsupervised"
+    train_sentences: int | None = None
+    remark: str = ""
+    #: Files whose first column gives the sources in the outputs' order, if that is not test order.
+    order: tuple[Path, ...] = field(default=(), repr=False)
+
+    def read(self, dataset: Dataset) -> Outputs:
+        return read_outputs(self.paths, dataset, dataset.examples["test"], order=self.order)
+
+
+@dataclass(frozen=True)
+class Field:
+    """What an entry point of the group `style_harness.released` names, under its task's name."""
+
+    find: Callable[[Files], Iterable[Released]]
+    pins: Mapping[str, Pin] = field(default_factory=dict)

@@ -1,0 +1,55 @@
+"""Names of pretrained models, and the exact revisions that they stand for."""
+
+from functools import cache
+from pathlib import Path
+
+from harness.digest import digest_path
+from harness.errors import HarnessError
+
+
+class Pretrained(str):
+    """A setting that names a Hub model (`name` or `name@revision`), a folder or a file."""
+
+    __slots__ = ()
+
+    @property
+    def name(self) -> str:
+        return str(self) if Path(self).exists() else self.rsplit("@", 1)[0]
+
+    @property
+    def revision(self) -> str | None:
+        return self.removeprefix(self.name).removeprefix("@") or None
+
+    @property
+    def public(self) -> str:
+        """For boards, which name no folder of this machine."""
+        name = Path(self.name).name if Path(self.name).exists() else self.name
+        return f"{name}@{self.revision[:10]}" if self.revision else name
+
+    def pinned(self) -> "Pretrained":
+        """The same model with its Hub commit, or with the hash of its files."""
+        path = Path(self.name)
+        if path.exists():
+            return Pretrained(f"{path.resolve()}@{digest_path(path)}")
+        return Pretrained(f"{self.name}@{_commit(self.name, self.revision)}")
+
+
+@cache
+def _commit(name: str, revision: str | None) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        # The cached revision wins, so a finished run repeats offline and without a request.
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        if not isinstance(config, str):
+            config = hf_hub_download(name, "config.json", revision=revision)
+    except (OSError, ValueError) as error:
+        raise HarnessError(
+            f"The pretrained model '{name}' is neither a local path nor available from the Hugging "
+            f"Face Hub ({str(error).splitlines()[0]}). Check its name, or give a folder instead."
+        ) from error
+    return Path(config).parent.name
+
+
+MINILM = Pretrained("sentence-transformers/all-MiniLM-L6-v2")
+BERT = Pretrained("google-bert/bert-base-uncased")

@@ -1,0 +1,1 @@
+"""The interactive report, and tables for papers."""

@@ -1,0 +1,72 @@
+"""Resampling the test set. Every row of a board meets the same resamples, so all are paired."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from harness.metric import Floats
+from harness.task import Example
+
+RESAMPLES = 2000
+_WEIGHTS_AT_ONCE = 2**22
+
+
+def units_of(examples: Sequence[Example]) -> list[int]:
+    """Each example's independent unit. A pair that is used in both directions is one unit."""
+    unmatched: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    targets = {example.target for example in examples}
+    units = list(range(len(examples)))
+    for index, example in enumerate(examples):
+        mirrors = (
+            unmatched.get((other, reference, example.source))
+            for other in targets - {example.target}
+            for reference in example.references
+        )
+        if mirror := next(filter(None, mirrors), None):
+            units[index] = mirror.pop(0)
+        else:
+            for reference in set(example.references):
+                unmatched[example.target, example.source, reference].append(index)
+    return units
+
+
+class Resampler:
+    """Draws units with replacement. Each direction keeps its size, as the test set fixes it."""
+
+    def __init__(
+        self,
+        units: Sequence[int],
+        directions: Sequence[Hashable],
+        resamples: int = RESAMPLES,
+        seed: int = 0,
+    ) -> None:
+        covered = defaultdict(set)
+        for unit, direction in zip(units, directions, strict=True):
+            covered[unit].add(direction)
+        strata = defaultdict(list)
+        for unit, own in covered.items():
+            strata[frozenset(own)].append(unit)
+
+        random = np.random.default_rng(seed)
+        counts = np.zeros((resamples, max(units) + 1), np.uint8)
+        for members in strata.values():
+            size = len(members)
+            for block in _blocks(counts, size):
+                draws = random.integers(size, size=(len(block), size))
+                draws += size * np.arange(len(block))[:, None]
+                block[:, members] = np.bincount(draws.ravel(), minlength=draws.size).reshape(
+                    -1, size
+                )
+        self._counts = counts[:, units]
+
+    def sums(self, statistics: Floats, sentences: slice = slice(None)) -> Floats:
+        """`(sentences, k)` to `(resamples, k)`, as one matrix product."""
+        counts, statistics = self._counts[:, sentences], statistics[sentences]
+        blocks = _blocks(counts, len(statistics))
+        return np.concatenate([block.astype(np.float64) @ statistics for block in blocks])
+
+
+def _blocks(array: np.ndarray, width: int) -> list[np.ndarray]:
+    step = max(1, _WEIGHTS_AT_ONCE // width)
+    return [array[start : start + step] for start in range(0, len(array), step)]

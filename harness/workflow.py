@@ -1,0 +1,132 @@
+"""Fit, transfer, score. Each step takes its result from the store, or has the engine compute it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import asdict, replace
+from itertools import count, groupby
+from typing import TypeVar
+
+import numpy as np
+
+from harness.engine import Engine, JobError, ShardError
+from harness.jobs import Fit, Job, ScoreShard, Setup, TransferShard, array_from_bytes
+from harness.metric import Floats, Item
+from harness.part import Component
+from harness.plan import Planner
+from harness.progress import Bar, Progress
+from harness.store import Entry, Store
+from harness.system import Result
+from harness.task import Example
+
+Value = TypeVar("Value")
+
+_SCORE_SHARD = 500
+#: If this many sentences in a row fail alone, the system is at fault and not the sentences.
+_HOPELESS = 4
+
+
+async def all_of(work: Iterable[Awaitable[Value]]) -> list[Value]:
+    """Like `asyncio.gather`, but the first failure cancels the rest."""
+    tasks = [asyncio.ensure_future(step) for step in work]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def tracked(bar: Bar, work: Sequence[Awaitable[Value]]) -> list[Value]:
+    tasks = [asyncio.ensure_future(step) for step in work]
+    finished = count(1)
+    for task in tasks:
+        task.add_done_callback(lambda _: bar.update(next(finished) / len(tasks)))
+    return await all_of(tasks)
+
+
+class Workflow:
+    def __init__(self, store: Store, engine: Engine, progress: Progress, shard_size: int) -> None:
+        self.store, self.engine, self.progress, self.shard_size = (
+            store,
+            engine,
+            progress,
+            shard_size,
+        )
+        self._fits: dict[str, asyncio.Task[Entry]] = {}
+
+    async def fit(
+        self, planner: Planner, name: str, component: Component, seed: int = 0
+    ) -> dict[str, Entry]:
+        """Fit every part below `component`, and return their records by key."""
+
+        async def fit_with_parts(job: Fit) -> dict[str, Entry]:
+            below = await self.fit(planner, name, job.setup.component, seed)
+            if job.key not in self._fits:
+                self._fits[job.key] = asyncio.create_task(self._fit(job))
+            # Shielded, since other systems may be waiting for the same part.
+            return below | {job.key: await asyncio.shield(self._fits[job.key])}
+
+        groups = await all_of(fit_with_parts(planner.fit(name, p, seed)) for p in component.parts())
+        return {key: entry for group in groups for key, entry in group.items()}
+
+    async def transfer(self, setup: Setup, examples: Sequence[Example]) -> list[Entry]:
+        """The shards' entries, whose results follow one another in the examples' order."""
+        jobs = [
+            TransferShard(setup, [example.source for example in shard], target)
+            for target, direction in groupby(examples, lambda example: example.target)
+            for shard in _shards(list(direction), self.shard_size)
+        ]
+        with self.progress.bar(f"{setup.label} transfers") as bar:
+            return await tracked(bar, [self._transfer_shard(job) for job in jobs])
+
+    async def score(self, setup: Setup, items: Sequence[Item]) -> Floats:
+        jobs = [ScoreShard(setup, shard) for shard in _shards(items, _SCORE_SHARD)]
+        entries = await all_of(map(self._result, jobs))
+        return np.concatenate(
+            [array_from_bytes(entry.files["statistics.npy"]) for entry in entries]
+        )
+
+    async def _result(
+        self, job: Job, on_progress: Callable[[float], None] = lambda done: None
+    ) -> Entry:
+        shelf = self.store.cache(job.shelf)
+        entry = shelf.get(job.key)
+        if entry is None:
+            entry = await self.engine.run(job, on_progress)
+            shelf.put(job.key, entry)
+        return entry
+
+    async def _fit(self, job: Fit) -> Entry:
+        with self.progress.bar(f"{job.setup.label} fits") as bar:
+            entry = await self._result(job, bar.update)
+            if bar.started:
+                self.progress.say(f"{job.setup.label} fitted in {entry.info['seconds']:.0f} s.")
+        self.store.cache("checkpoints").remove(job.key)
+        return Entry(entry.info)
+
+    async def _transfer_shard(self, job: TransferShard) -> Entry:
+        try:
+            return await self._result(job)
+        except ShardError as error:
+            self.progress.say(f"{job.setup.label}: a shard failed ({error}); trying each sentence.")
+        entries: list[Entry] = []
+        failures = 0
+        for text in job.texts:
+            try:
+                entries.append(await self._result(replace(job, texts=[text])))
+                failures = 0
+            except ShardError as error:
+                if (failures := failures + 1) == _HOPELESS:
+                    raise JobError(str(error)) from error
+                entries.append(Entry({"results": [asdict(Result("", error=str(error)))]}))
+        # Not stored as one shard: the next run gives the failed sentences another chance.
+        return Entry(
+            {
+                "results": [entry.info["results"][0] for entry in entries],
+                "seconds": sum(entry.info.get("seconds", 0) for entry in entries),
+                "ran_on": max(entry.info.get("ran_on", "") for entry in entries),
+            }
+        )
+
+
+def _shards(values: Sequence[Value], size: int) -> list[Sequence[Value]]:
+    return [values[start : start + size] for start in range(0, len(values), size)]
