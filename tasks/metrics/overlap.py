@@ -1,0 +1,154 @@
+"""BLEU and chrF against the references or the source. Case is ignored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from harness.metric import Column, Floats, Item, Measure, Metric, ReferenceUse, counted
+from harness.part import Context, Needs
+
+ORDER = 4
+_CHRF_BETA = 2
+#: What NLTK's smoothing method 1 adds to an order with no match.
+_EPSILON = 0.1
+
+
+def _sacrebleu_statistics(
+    metric: Literal["BLEU", "CHRF"], outputs: Sequence[str], references: Sequence[Sequence[str]]
+) -> Floats:
+    import sacrebleu
+
+    # The text is normalised already. sacrebleu has no public call for a sentence's statistics,
+    # so the tests hold these two against its public scores.
+    options = {"tokenize": "none", "force": True} if metric == "BLEU" else {}
+    scorer = getattr(sacrebleu, metric)(**options)
+    statistics = [
+        scorer._compute_segment_statistics(
+            output.lower(), scorer._extract_reference_info([text.lower() for text in own])
+        )
+        for output, own in zip(outputs, references, strict=True)
+    ]
+    return np.array(statistics, np.float64)
+
+
+def _bleu_terms(sums: Floats) -> tuple[Floats, Floats, Floats]:
+    """The brevity penalty, and the matches and totals of each order."""
+    length, reference_length = sums[..., 0], sums[..., 1]
+    brevity = np.exp(np.minimum(0, 1 - reference_length / np.maximum(length, 1e-9)))
+    return brevity, sums[..., 2 : 2 + ORDER], sums[..., 2 + ORDER :]
+
+
+@dataclass(frozen=True)
+class CorpusBleu(Metric):
+    """sacrebleu's corpus BLEU, with its default exponential smoothing."""
+
+    needs = Needs(gpu=0)
+    references: ClassVar[ReferenceUse] = "required"
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (Column("bleu", "corpus BLEU against all references", headline=True),)
+
+    def compared_with(self, item: Item) -> Sequence[str]:
+        return item.references
+
+    def load(self, context: Context) -> Measure:
+        return lambda items: _sacrebleu_statistics(
+            "BLEU", [item.output for item in items], list(map(self.compared_with, items))
+        )
+
+    def empty_statistics(self, item: Item) -> Sequence[float]:
+        shortest = min(len(text.split()) for text in self.compared_with(item))
+        return [0, shortest] + [0] * 2 * ORDER
+
+    def score(self, sums: Floats) -> Floats:
+        brevity, matches, totals = _bleu_terms(sums)
+        smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, -1))
+        precisions = (totals > 0) * smoothed / np.maximum(totals, 1)
+        return (100 * brevity * matches.any(-1) * precisions.prod(-1) ** (1 / ORDER))[..., None]
+
+
+@dataclass(frozen=True)
+class SourceBleu(CorpusBleu):
+    references = "unused"
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (Column("source_bleu", "corpus BLEU against the source"),)
+
+    def compared_with(self, item: Item) -> Sequence[str]:
+        return [item.source]
+
+
+@dataclass(frozen=True)
+class SelfBleu(Metric):
+    """Mean sentence BLEU, as NLTK computes it with smoothing method 1."""
+
+    needs = Needs(gpu=0)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (Column("self_bleu", "mean sentence BLEU against the source", measures="content"),)
+
+    def compared_with(self, item: Item) -> str:
+        return item.source
+
+    def load(self, context: Context) -> Measure:
+        def measure(items: Sequence[Item]) -> Floats:
+            references = [[self.compared_with(item)] for item in items]
+            statistics = _sacrebleu_statistics("BLEU", [item.output for item in items], references)
+            brevity, matches, totals = _bleu_terms(statistics)
+            precisions = np.where(matches > 0, matches, _EPSILON) / np.maximum(totals, 1)
+            return counted(brevity * (matches[:, 0] > 0) * precisions.prod(1) ** (1 / ORDER))
+
+        return measure
+
+
+@dataclass(frozen=True)
+class ReferenceBleu(SelfBleu):
+    references = "required"
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (Column("ref_bleu", "mean sentence BLEU against the first reference"),)
+
+    def compared_with(self, item: Item) -> str:
+        return item.references[0]
+
+
+@dataclass(frozen=True)
+class Chrf(Metric):
+    """sacrebleu's corpus chrF: character n-grams up to 6, with recall weighing twice."""
+
+    needs = Needs(gpu=0)
+    references = "required"
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (Column("chrf", "corpus chrF against all references"),)
+
+    def load(self, context: Context) -> Measure:
+        return lambda items: _sacrebleu_statistics(
+            "CHRF", [item.output for item in items], [item.references for item in items]
+        )
+
+    def empty_statistics(self, item: Item) -> Sequence[float]:
+        return _sacrebleu_statistics("CHRF", [""], [item.references])[0].tolist()
+
+    def score(self, sums: Floats) -> Floats:
+        written, wanted, matches = (sums[..., offset::3] for offset in range(3))
+        usable = (written > 0) & (wanted > 0)
+        orders = np.maximum(usable.sum(-1), 1)
+        precision = (matches / np.maximum(written, 1)).sum(-1) / orders
+        recall = (matches / np.maximum(wanted, 1)).sum(-1) / orders
+        weight = _CHRF_BETA**2
+        harmonic = (
+            (1 + weight) * precision * recall / np.maximum(weight * precision + recall, 1e-300)
+        )
+        return 100 * harmonic[..., None]
+
+
+BLEU, SOURCE_BLEU, CHRF = CorpusBleu(), SourceBleu(), Chrf()
+SELF_BLEU, REF_BLEU = SelfBleu(), ReferenceBleu()
