@@ -1,0 +1,122 @@
+"""Teacher-forced training, on a task's pairs or on mined ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import exp
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
+from rapidfuzz.distance import Indel
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from harness.corpus import Corpus, Pair, Sides, shuffled
+from harness.learning.batches import inference_batches
+from harness.learning.network import inference, pack
+from harness.learning.training import Objective, Update, adam, train
+from harness.learning.vectors import word_vectors
+from harness.learning.vocabulary import PAD, UNKNOWN, Vocabulary
+from harness.part import Artifact, Context
+from harness.text.words import split_words
+from systems.seq2seq.mining import Miner, Words
+from systems.seq2seq.network import END_WORD, Network
+
+if TYPE_CHECKING:
+    from systems.seq2seq import EncoderDecoder
+
+_DEV_EXAMPLES = 1000
+
+
+class Rewrite(NamedTuple):
+    source: Words
+    target: Words
+    style: int
+
+
+def fit(settings: EncoderDecoder, corpus: Corpus, context: Context) -> Artifact:
+    torch.manual_seed(context.seed)
+    training, dev = _rewrites(settings, corpus, context)
+    sentences = (words for rewrite in training for words in rewrite[:2])
+    vocabulary = Vocabulary.of(sentences, settings.words)
+    network = Network(settings, vocabulary)
+    vectors = word_vectors(settings.vectors, vocabulary.words, settings.width)
+    # An uncased checkpoint gives "The" and "the" one vector. The noise tells them apart.
+    network.words.weight.data = 0.45 * vectors + 0.2 * torch.randn_like(vectors)
+    network.styles.weight.data *= 0.2
+    dev = shuffled(dev, "dev")[:_DEV_EXAMPLES]
+    objective = Translation(
+        network.to(context.device), training, dev, settings.recipe.learning_rate
+    )
+    return pack(network, vocabulary, train(objective, settings.recipe, context))
+
+
+def _rewrites(
+    settings: EncoderDecoder, corpus: Corpus, context: Context
+) -> tuple[list[Rewrite], list[Rewrite]]:
+    def split(texts: Sequence[str]) -> list[Words]:
+        return [split_words(text, corpus.conventions.cased) for text in texts]
+
+    def both_ways(pairs: Sequence[Pair]) -> list[Rewrite]:
+        every = list(map(split, pairs))
+        changed = [p for p in every if Indel.normalized_distance(*p) >= settings.least_change]
+        # Where most pairs differ by little, that little is the style.
+        kept = changed if len(changed) > 0.7 * len(every) else every
+        return [r for a, b in kept for r in (Rewrite(a, b, 1), Rewrite(b, a, 0))]
+
+    if corpus.pairs:
+        return both_ways(corpus.pairs), both_ways(corpus.dev_pairs)
+
+    pools = [split(shuffled(side, "pool")[: 4 * settings.mined_pairs]) for side in corpus.train]
+    miner = Miner(pools[0] + pools[1], settings.vectors, context.device)
+
+    def mined(sides: Sides) -> list[Rewrite]:
+        sources = [split(shuffled(side, "mine")[: settings.mined_pairs]) for side in sides]
+        with inference(context):
+            found = [miner.pairs(sources[1 - style], pools[style]) for style in (0, 1)]
+        return [Rewrite(*pair, style) for style in (0, 1) for pair in found[style]]
+
+    return mined(corpus.train), mined(corpus.dev)
+
+
+class Translation(Objective):
+    network: Network
+
+    def __init__(
+        self, network: Network, train: list[Rewrite], dev: list[Rewrite], rate: float
+    ) -> None:
+        self.network, self.train, self.dev = network, train, dev
+        self.optimisers = [adam(network.parameters(), rate)]
+        self.lengths = [max(len(rewrite.source), len(rewrite.target)) for rewrite in train]
+
+    def updates(self, batch: list[int], progress: float) -> Iterator[Update]:
+        logits, targets, spelling = self._predict([self.train[i] for i in batch])
+        surprise = cross_entropy(logits, targets, ignore_index=PAD, reduction="sum")
+        yield "train", (surprise + spelling) / (targets != PAD).sum(), self.optimisers[0]
+
+    def evaluate(self) -> dict[str, float]:
+        surprise = spelling_surprise = right = words = 0.0
+        for batch in inference_batches([len(rewrite.target) + 1 for rewrite in self.dev], 2048):
+            logits, targets, spelling = self._predict([self.dev[i] for i in batch])
+            surprise += cross_entropy(logits, targets, ignore_index=PAD, reduction="sum").item()
+            spelling_surprise += spelling.item()
+            right += (logits.argmax(1) == targets)[targets != PAD].sum().item()
+            words += (targets != PAD).sum().item()
+        return {
+            "dev_loss": (surprise + spelling_surprise) / words,
+            "word_accuracy": 100 * right / words,
+            "word_perplexity": exp(min(surprise / words, 50)),
+        }
+
+    def _predict(self, rewrites: list[Rewrite]) -> tuple[Tensor, Tensor, Tensor]:
+        """Word logits, their targets, and the total loss on spelling the unknown words."""
+        network = self.network
+        sources, targets, styles = zip(*rewrites, strict=True)
+        states, _ = network(sources, targets, torch.tensor(styles, device=network.device))
+        ended = [[*words, END_WORD] for words in targets]
+        states, tokens = states.flatten(0, 1), network.tokens(ended).flatten()
+        spelling = states.new_zeros((), dtype=torch.float32)
+        unknown = [w for words in ended for w in words if w not in network.vocabulary.indices]
+        if network.speller and unknown:
+            spelling = network.speller.surprise(states[tokens == UNKNOWN], unknown)
+        return network.word_logits(states), tokens, spelling
