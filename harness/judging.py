@@ -167,4 +167,8 @@ def scores_by_column(metric: Metric, statistics: Floats) -> dict[str, Floats]:
 
 
 def _scores(estimates: dict[str, Estimate]) -> dict[str, Score]:
-    return {name: Score(*(round(x, 3) for x in own.interval())) for name, own in estimates.items()}
+    def scale(draws: Floats) -> tuple[float, float]:
+        """Most scores run from 0 to 100. The resamples show which do not."""
+        return 0 if draws.min() >= 0 else -np.inf, 100 if draws.max() <= 100.001 else np.inf
+
+    return {name: Score.of(own, *scale(own.draws)) for name, own in estimates.items()}

@@ -109,7 +109,7 @@ class Records:
             "keys": scored.keys,
             "curves": scored.curves,
             "estimates": {
-                name: [own.value, own.seed_variance, own.seed_weight, own.seed_doubt]
+                name: [own.value, own.freedom, own.spread, own.noise, own.doubt]
                 for name, own in scored.estimates.items()
             },
         }
@@ -150,8 +150,8 @@ def _scored(entry: Entry) -> Scored:
         msgspec.convert(info["row"], Row),
         info["keys"],
         {
-            name: Estimate(value, own, *seeds)
-            for (name, (value, *seeds)), own in zip(info["estimates"].items(), draws, strict=True)
+            name: Estimate(value, own, *rest)
+            for (name, (value, *rest)), own in zip(info["estimates"].items(), draws, strict=True)
         },
         msgspec.json.decode(entry.files["results.json"], type=list[Result]),
         dict(zip(info["estimates"], sentences, strict=True)),

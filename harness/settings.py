@@ -74,7 +74,7 @@ def _validated(annotation: Any, value: object, label: str) -> object:
         return None
     if Pretrained in options:
         return Pretrained(value)
-    if any(map(is_dataclass, options)):
+    if any(isinstance(option, type) and is_dataclass(option) for option in options):
         raise HarnessError(f"{label} is a group of settings that this preset does not use.")
     try:
         return TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False)).validate_python(

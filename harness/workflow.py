@@ -99,7 +99,11 @@ class Workflow:
         with self.progress.bar(f"{job.setup.label} fits") as bar:
             entry = await self._result(job, bar.update)
             if bar.started:
-                self.progress.say(f"{job.setup.label} fitted in {entry.info['seconds']:.0f} s.")
+                checks = entry.info["checks"].items()
+                found = "".join(f", {name.replace('_', ' ')} {value:.1f}" for name, value in checks)
+                self.progress.say(
+                    f"{job.setup.label} fitted in {entry.info['seconds']:.0f} s{found}."
+                )
         self.store.cache("checkpoints").remove(job.key)
         return Entry(entry.info)
 

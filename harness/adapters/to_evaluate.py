@@ -27,6 +27,7 @@ class StyleMetric(evaluate.Metric):
         return evaluate.MetricInfo("A metric of style-harness.", "", datasets.Features(features))
 
     def add_batch(self, *, predictions: Any = None, references: Any = None, **inputs: Any) -> None:
+        """References may be left out, or be one text for each prediction."""
         references = references if references is not None else [[] for _ in predictions]
         listed = [[own] if isinstance(own, str) else own for own in references]
         super().add_batch(predictions=predictions, references=listed, **inputs)

@@ -6,13 +6,14 @@ from dataclasses import replace
 from importlib import metadata
 
 from harness.board.schema import Board, Judge, Method, Row
-from harness.data_check import check_data
+from harness.data_check import as_table, check_data
 from harness.entrants import public_settings
 from harness.judging import Judging, scores_by_column
 from harness.metric import Item
 from harness.records import Scored
 from harness.statistics.bootstrap import RESAMPLES
 from harness.statistics.ranks import rank_intervals, wins
+from harness.terminal import aligned
 from harness.workflow import all_of
 
 _NEAR_CHANCE = 60
@@ -22,6 +23,8 @@ _LIBRARIES = ("style-harness", "torch", "transformers", "ray", "kenlm", "sacrebl
 async def describe(judging: Judging) -> Board:
     """The board without rows. Its judges are fitted and checked on the way."""
     session, task, dataset = judging.session, judging.task, judging.dataset
+    checked = check_data(dataset)
+    session.progress.say("\n".join([aligned(as_table(checked)), *dataset.notes]))
     judges = await all_of(_judge(judging, name) for name in judging.metrics)
     ranking = [
         column for column in judging.columns if column.better != "neither"
@@ -35,7 +38,7 @@ async def describe(judging: Judging) -> Board:
         task.synthetic,
         task.cased,
         session.precision,
-        check_data(dataset),
+        checked,
         list(dataset.differing),
         judges,
         RESAMPLES,

@@ -10,6 +10,7 @@ import msgspec
 from harness.errors import unknown_name
 from harness.metric import Column
 from harness.protocol import Protocol
+from harness.statistics.estimate import Estimate
 from harness.system import Kind
 
 if TYPE_CHECKING:
@@ -25,6 +26,13 @@ class Score:
     value: float
     low: float
     high: float
+
+    @classmethod
+    def of(cls, estimate: Estimate, least: float, most: float) -> Score:
+        """An interval that was widened past the ends of the scale is cut off there."""
+        value, low, high = estimate.interval()
+        bounds = value, max(low, min(least, value)), min(high, max(most, value))
+        return cls(*(round(bound, 3) for bound in bounds))
 
 
 @dataclass

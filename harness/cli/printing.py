@@ -8,20 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harness.terminal import aligned
+
 if TYPE_CHECKING:
     from harness.benchmark import Outcome
 
 
 def print_table(lines: Sequence[Sequence[str]], left: int = 1) -> None:
-    """The first `left` columns are text, and the rest numbers."""
-    lines = [[re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cell) for cell in line] for line in lines]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = (
-            c.ljust(w) if i < left else c.rjust(w)
-            for i, (c, w) in enumerate(zip(line, widths, strict=True))
-        )
-        click.echo("  ".join(cells).rstrip())
+    click.echo(aligned(lines, left))
 
 
 def print_lines(texts: Iterable[str]) -> None:

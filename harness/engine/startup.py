@@ -10,9 +10,11 @@ import logging
 import os
 import secrets
 import shutil
+import signal
 import site
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
@@ -55,7 +57,7 @@ class Surroundings(NamedTuple):
 
 
 def start(address: str | None, actors: int | None, progress: Progress) -> Cluster:
-    with ExitStack() as cleanup:
+    with ExitStack() as cleanup, _own_signal_handler():
         surroundings = None
         if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
             if address:
@@ -148,6 +150,15 @@ def _descendants(process: psutil.Process) -> list[psutil.Process]:
     with suppress(psutil.Error):
         return process.children(recursive=True)
     return []
+
+
+@contextmanager
+def _own_signal_handler() -> Iterator[None]:
+    """`ray.init` takes over SIGTERM."""
+    handler = signal.getsignal(signal.SIGTERM)
+    yield
+    if callable(handler) and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, handler)
 
 
 @contextmanager

@@ -70,9 +70,9 @@ def train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[s
     """Leave the network at its best weights on dev, and return the curves."""
     network = objective.network
     total = recipe.total_steps(len(objective.lengths))
+    state = _resume(objective, context.checkpoint) if context.checkpoint else _State()
     groups = [group for optimiser in objective.optimisers for group in optimiser.param_groups]
     rates = [group["lr"] for group in groups]
-    state = _resume(objective, context.checkpoint) if context.checkpoint else _State()
     batches = training_batches(objective.lengths, recipe.batch_size, context.seed)
     saved_at = time.monotonic()
 

@@ -66,7 +66,9 @@ def analyse(
             # Ratings are of the texts that were shown, and a row may have been run again since.
             outdated = any(one.sentence is not None and not is_current(one) for one in own)
             name = f"{system} (earlier outputs)" if outdated else system
-            scores[name][aspect] = _mean([one.value for one in own])
+            scores[name][aspect] = _mean(
+                [one.value for one in own], (1, 5) if study.design == "marks" else (0, 100)
+            )
         current = list(filter(is_current, rated))
         for column in board.columns:
             pairs = [
@@ -108,8 +110,9 @@ def _rated(study: Study, units: Mapping[int, Sequence[int]]) -> list[Rated]:
     return rated
 
 
-def _mean(values: Sequence[float]) -> Score:
+def _mean(values: Sequence[float], bounds: tuple[float, float]) -> Score:
     """The interval covers the choice of sentences. The raters are taken as given."""
     count = len(values)
-    draws = Resampler(range(count), [0] * count).sums(np.array(values)[:, None])[:, 0] / count
-    return Score(*(round(x, 3) for x in Estimate(float(np.mean(values)), draws).interval()))
+    resampler = Resampler(range(count), [0] * count)
+    draws = resampler.sums(np.array(values)[:, None])[:, 0] / count
+    return Score.of(Estimate(float(np.mean(values)), draws, resampler.freedom), *bounds)

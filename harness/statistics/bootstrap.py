@@ -59,6 +59,8 @@ class Resampler:
                     -1, size
                 )
         self._counts = counts[:, units]
+        #: Of a bootstrap variance, which both few units and few resamples leave uncertain.
+        self.freedom = 1 / (1 / max(1, len(covered) - len(strata)) + 1 / resamples)
 
     def sums(self, statistics: Floats, sentences: slice = slice(None)) -> Floats:
         """`(sentences, k)` to `(resamples, k)`, as one matrix product."""

@@ -2,17 +2,17 @@
 
 With S seeds, a score is the mean of the seeds' scores, and its variance has two terms:
 
-    sentences   the bootstrap variance of that mean
-    seeds       s^2 / S, less the part of s^2 that sentence noise alone would cause
+    seeds       s^2 / S
+    sentences   the bootstrap variance of that mean, less the noise that s^2 / S holds already
 
-Resampling three seeds would understate the second term, so it enters through Student's t with
-Satterthwaite's degrees of freedom. Those count the seeds' term three times over, since a few seeds
+Resampling three seeds would understate their term, so it enters through Student's t with
+Satterthwaite's degrees of freedom. Those count the seeds' term four times over, since a few seeds
 often agree by chance. The tests hold the resulting coverage and error rates by simulation.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import hypot, inf, sqrt
+from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +20,8 @@ import numpy as np
 from harness.metric import Floats, Metric
 from harness.statistics.bootstrap import Resampler
 
-_SEED_CAUTION = 3
-_NORMAL_QUANTILE = 1.959963984540054
+_SEED_CAUTION = 4
+_ROUNDING = 1e-9
 
 
 class Interval(NamedTuple):
@@ -33,48 +33,55 @@ class Interval(NamedTuple):
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    #: The score on each resample of the sentences.
+    #: The score on each resample of the sentences, and the degrees of freedom of their variance.
     draws: Floats
-    #: The seeds' own term of the variance.
-    seed_variance: float = 0.0
-    #: The seeds' share of Satterthwaite's numerator and of his denominator.
-    seed_weight: float = 0.0
-    seed_doubt: float = 0.0
+    freedom: float
+    #: s^2 / S, and the part of it that sentence noise alone would cause.
+    spread: float = 0.0
+    noise: float = 0.0
+    #: The seeds' share of Satterthwaite's denominator.
+    doubt: float = 0.0
 
     @classmethod
-    def over_seeds(cls, values: Floats, draws: Floats) -> "Estimate":
+    def over_seeds(cls, values: Floats, draws: Floats, freedom: float) -> "Estimate":
         """From each seed's score, and its scores `(resamples, seeds)`."""
         seeds = len(values)
         if seeds == 1:
-            return cls(float(values[0]), draws[:, 0])
-        spread = values.var(ddof=1) / seeds
-        noise = (draws - draws.mean(0)).var(1, ddof=1).mean() / seeds
-        weight = _SEED_CAUTION * float(spread)
-        excess = max(0.0, float(spread - noise))
-        return cls(float(values.mean()), draws.mean(1), excess, weight, weight**2 / (seeds - 1))
+            return cls(float(values[0]), draws[:, 0], freedom)
+        spread = float(values.var(ddof=1)) / seeds
+        noise = float((draws - draws.mean(0)).var(1, ddof=1).mean()) / seeds
+        doubt = (_SEED_CAUTION * spread) ** 2 / (seeds - 1)
+        return cls(float(values.mean()), draws.mean(1), freedom, spread, noise, doubt)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(
             self.value - other.value,
             self.draws - other.draws,
-            self.seed_variance + other.seed_variance,
-            self.seed_weight + other.seed_weight,
-            self.seed_doubt + other.seed_doubt,
+            self.freedom,
+            self.spread + other.spread,
+            self.noise + other.noise,
+            self.doubt + other.doubt,
         )
 
-    def _freedom(self, variance: float) -> float:
-        return (variance + self.seed_weight) ** 2 / self.seed_doubt if self.seed_doubt else inf
+    def _errors(self) -> tuple[float, float, float]:
+        """The standard error over sentences alone, the whole one, and its degrees of freedom."""
+        sentences = float(self.draws.var())
+        shared = max(0.0, sentences - self.noise)
+        whole = shared * (1 + 1 / self.freedom) + self.spread
+        doubt = shared**2 / self.freedom + self.doubt
+        freedom = (shared + _SEED_CAUTION * self.spread) ** 2 / doubt if doubt else inf
+        return sqrt(sentences), sqrt(whole), freedom
 
     def interval(self) -> Interval:
-        """The 95% percentile interval, widened for the seeds."""
-        low, high = np.percentile(self.draws, [2.5, 97.5])
-        below, above = max(0, self.value - low), max(0, high - self.value)
-        if self.seed_doubt:
-            from scipy.special import stdtrit
+        """The 95% percentile interval, stretched from the sentences' error to the whole one."""
+        from scipy.special import ndtri, stdtrit
 
-            stretch = stdtrit(self._freedom(self.draws.var()), 0.975) / _NORMAL_QUANTILE
-            seeds = _NORMAL_QUANTILE * sqrt(self.seed_variance)
-            below, above = stretch * hypot(below, seeds), stretch * hypot(above, seeds)
+        sentences, whole, freedom = self._errors()
+        below = above = stdtrit(freedom, 0.975) * whole
+        if sentences > _ROUNDING:
+            low, high = np.percentile(self.draws, [2.5, 97.5])
+            stretch = below / (ndtri(0.975) * sentences)
+            below, above = stretch * max(0, self.value - low), stretch * max(0, high - self.value)
         return Interval(self.value, float(self.value - below), float(self.value + above))
 
     def p_value(self) -> float:
@@ -82,11 +89,10 @@ class Estimate:
         which could never get small enough for hundreds of corrected tests."""
         from scipy.special import stdtr
 
-        variance = float(self.draws.var())
-        error = sqrt(variance + self.seed_variance)
-        if abs(self.value) < 1e-9:
+        if abs(self.value) < _ROUNDING:
             return 1.0
-        return float(2 * stdtr(self._freedom(variance), -abs(self.value) / error)) if error else 0.0
+        _, error, freedom = self._errors()
+        return float(2 * stdtr(freedom, -abs(self.value) / error)) if error else 0.0
 
 
 def estimate(
@@ -112,7 +118,7 @@ def estimate(
                 if np.isfinite(values[0]).all():
                     # A resample may hold nothing but empty outputs.
                     draws = np.where(np.isfinite(values[1:]), values[1:], values[0])
-                    found[column.name] = Estimate.over_seeds(values[0], draws)
+                    found[column.name] = Estimate.over_seeds(values[0], draws, resampler.freedom)
         return found
 
     # Row 0 is the test set itself.

@@ -77,7 +77,11 @@ def _presets(paper: EncoderDecoder) -> ByPreset[Seq2seq]:
     )
     recipe = Recipe(steps=4, batch_size=16, evaluations=1)
     smoke = replace(paper, width=16, words=300, mined_pairs=200, recipe=recipe)
-    return {"paper": Seq2seq(paper), "cpu": Seq2seq(cpu, brevity=0.6, repetition=1.5), "smoke": Seq2seq(smoke)}
+    return {
+        "paper": Seq2seq(paper),
+        "cpu": Seq2seq(cpu, brevity=0.6, repetition=1.5),
+        "smoke": Seq2seq(smoke),
+    }
 
 
 WORDS = _presets(EncoderDecoder())

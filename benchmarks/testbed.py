@@ -1,0 +1,178 @@
+"""A real Ray cluster on one Linux machine, for tests. It needs root.
+
+Each node has its own network, mount and process namespaces, and a private disk at /mnt. A bridge
+joins them, and no route leads out. Workers cannot see this project's code, so they run only what
+reaches them through Ray. They do share the model cache, which stands in for the Hub.
+"""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import psutil
+
+ADDRESS = "10.77.0.1:6379"
+PLACES = ["--store", "/mnt/store", "--out", "/mnt/boards"]
+
+
+def namespaces_work() -> bool:
+    if not all(map(shutil.which, ("unshare", "nsenter", "ip"))):
+        return False
+    probe = [
+        "unshare",
+        "--net",
+        "--mount",
+        "--pid",
+        "--fork",
+        "ip",
+        "link",
+        "add",
+        "switch",
+        "type",
+        "bridge",
+    ]
+    return subprocess.run(probe, capture_output=True).returncode == 0
+
+
+class Machine:
+    def __init__(self, environment: dict[str, str]) -> None:
+        self.environment = environment
+        unshare = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
+        # A shell as the first process reaps what Ray's daemons leave behind.
+        self._holder = psutil.Popen([*unshare, "sh", "-c", "while :; do sleep 1; done"])
+        while not (children := self._holder.children()) or not children[0].children():
+            time.sleep(0.01)
+        self.pid = children[0].pid
+        self.shell("ip link set lo up; mount -t tmpfs disk /mnt; mount -t tmpfs shm /dev/shm")
+
+    def start(self, *command: str) -> psutil.Popen:
+        inside = [
+            "nsenter",
+            "--target",
+            str(self.pid),
+            "--net",
+            "--mount",
+            "--pid",
+            "env",
+            "-C",
+            "/mnt",
+        ]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return psutil.Popen([*inside, *command], env=self.environment, **pipes)
+
+    def run(self, *command: str, status: int = 0) -> str:
+        process = self.start(*command)
+        output, errors = process.communicate(timeout=600)
+        assert process.returncode == status, f"{command}\n{output}\n{errors}"
+        return errors if status else output
+
+    def shell(self, script: str) -> str:
+        return self.run("sh", "-ec", script)
+
+    def path(self, name: str) -> Path:
+        """A file of its private disk, as seen from outside."""
+        return Path(f"/proc/{self.pid}/root/mnt", name)
+
+    def actors(self) -> list[psutil.Process]:
+        family = psutil.Process(self.pid).children(recursive=True)
+        return [
+            p
+            for p in psutil.process_iter(["cmdline"])
+            if p in family and "ray::Actor" in "".join(p.info["cmdline"] or ())
+        ]
+
+    def power_off(self) -> None:
+        if self._holder.poll() is None:
+            self._holder.kill()
+            self._holder.wait()
+
+
+class Testbed:
+    __test__ = False
+
+    def __init__(self, cleanup: ExitStack) -> None:
+        from huggingface_hub.constants import HF_HOME
+
+        self._cleanup, self._count = cleanup, 0
+        self._environment = {
+            **os.environ,
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+            **dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR"), "/mnt"),
+            "HF_HOME": HF_HOME,
+            "HF_HUB_OFFLINE": "1",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(16),
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+            # Notice a dead node in a few seconds.
+            "RAY_health_check_period_ms": "1000",
+            "RAY_health_check_failure_threshold": "3",
+        }
+        self.head = self._machine()
+        self.head.shell("ip link add switch up type bridge; ip addr add 10.77.0.1/24 dev switch")
+        self.head.path("ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        self.workers: list[Machine] = []
+
+    def _machine(self) -> Machine:
+        machine = Machine(self._environment)
+        self._cleanup.callback(machine.power_off)
+        return machine
+
+    def start_ray(self, machine: Machine, number: int, *options: str) -> None:
+        # Ray's daemons would hold our pipes open.
+        common = f"--node-ip-address 10.77.0.{number} --object-store-memory 300000000"
+        machine.shell(
+            f"ray start {common} {' '.join(options)} >ray.log 2>&1 || {{ cat ray.log; exit 1; }}"
+        )
+
+    def add_worker(self, cpus: int, gpus: int) -> Machine:
+        worker, self._count = self._machine(), self._count + 1
+        number = self._count + 1
+        link = f"link add n{number} master switch up type veth peer name eth0 netns {worker.pid}"
+        subprocess.run(
+            ["nsenter", "--target", str(self.head.pid), "--net", "ip", *link.split()], check=True
+        )
+        worker.shell(f"ip addr add 10.77.0.{number}/24 dev eth0; ip link set eth0 up")
+        for package in ("harness", "systems", "tasks"):
+            worker.run(
+                "mount", "-t", "tmpfs", "hidden", str(Path(find_spec(package).origin).parent)
+            )
+        self.start_ray(worker, number, f"--address {ADDRESS} --num-cpus {cpus} --num-gpus {gpus}")
+        self.workers.append(worker)
+        return worker
+
+    def results(self, task: str) -> dict[str, object]:
+        """Every row's outputs and scores, to compare between runs."""
+        script = (
+            "import harness, sys;"
+            "frame = harness.sentence_scores(sys.argv[1], store='/mnt/store');"
+            "print(frame.to_json(orient='values'))"
+        )
+        rows = json.loads(self.head.path(f"boards/{task}.json").read_text())["rows"]
+        scores = {row["system"]: row["metrics"] for row in rows}
+        return {
+            "sentences": json.loads(self.head.run("python", "-c", script, task)),
+            "scores": scores,
+        }
+
+    def forget_results(self) -> None:
+        self.head.shell("rm -rf /mnt/store /mnt/boards")
+
+
+@contextmanager
+def cluster(workers: Sequence[tuple[int, int]], dashboard: bool = False) -> Iterator[Testbed]:
+    """A head that runs no work, and a worker for each pair of CPU and GPU counts."""
+    with ExitStack() as cleanup:
+        testbed = Testbed(cleanup)
+        testbed.start_ray(testbed.head, 1, f"--head --num-cpus 0 --include-dashboard {dashboard}")
+        for cpus, gpus in workers:
+            testbed.add_worker(cpus, gpus)
+        yield testbed

@@ -1,0 +1,83 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import Context, registry
+from harness.files.pinned import Files
+from tests.support import HOSTILE, Places
+
+#: Read once, and then hidden from the code under test.
+DATA = os.environ.pop("HARNESS_DATA", "")
+
+# No test may reach the real download host, or the user's own store.
+os.environ["HARNESS_MIRROR"] = "http://127.0.0.1:9"
+os.environ["HARNESS_STORE"] = os.devnull
+# The suite's networks are tiny, and its actors need the cores.
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA:
+        pytest.skip("needs the real corpora: set HARNESS_DATA to a folder of them")
+    return Path(DATA).absolute()
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    return registry.task("demo").load(Files(None, tmp_path_factory.mktemp("downloads")))
+
+
+@pytest.fixture(scope="session")
+def context(demo):
+    """Fits each part on the demo corpus, once for the whole suite."""
+    return Context.fitting(demo.corpus)
+
+
+@pytest.fixture
+def places(tmp_path):
+    return Places(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished_run(tmp_path_factory, demo):
+    """Every system on `demo`, and a submission whose name and text are hostile to every format."""
+    places = Places(tmp_path_factory.mktemp("finished"))
+    places("run", "--systems", "all", "--tasks", "demo", "--preset", "smoke")
+    outputs = places.out.parent / "outputs.txt"
+    lines = [HOSTILE, *(example.references[0] for example in demo.examples["test"][1:])]
+    outputs.write_text("\n".join(lines))
+    places("score", "--task", "demo", "--preset", "smoke", "--name", HOSTILE, outputs)
+    return places
+
+
+@pytest.fixture
+def finished(finished_run, tmp_path):
+    """A copy of that run, which a test may change."""
+    shutil.copytree(finished_run.out.parent, tmp_path / "copy")
+    return Places(tmp_path / "copy")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("needs chromium on the PATH")
+    # No name resolves, so the browser reaches nothing but the tests' own pages.
+    flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.close()
+    assert not errors

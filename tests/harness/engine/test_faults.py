@@ -1,0 +1,75 @@
+"""One run holds every kind of failure, and each must cost only what it has to."""
+
+import pytest
+
+import harness
+from tests.harness.engine import unruly
+from tests.support import Places
+
+LIMIT = 6
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, demo):
+    folder = tmp_path_factory.mktemp("faults")
+    sources = [example.source for example in demo.examples["test"]]
+    systems = {
+        "copy": "copy",
+        "poisoned": unruly.Poisoned(sources[1], sources[3], sources[101]),
+        "resuming": unruly.Resuming(unruly.Counting(str(folder / "log"))),
+        "demanding": unruly.Demanding(),
+        **{
+            name: getattr(unruly, name)
+            for name in ("short_of_memory", "one_too_few", "numbers", "always_raises")
+        },
+    }
+    places = Places(folder)
+    outcome = harness.run(
+        systems, "demo", metrics=["self_bleu"], limit=LIMIT, timeout=3, **places.options
+    )
+    return outcome, places, folder
+
+
+def texts(run, system):
+    return [result.text for result in harness.results("demo", system, **run[1].options)]
+
+
+def test_a_sentence_that_crashes_hangs_or_raises_is_isolated_and_shown(run):
+    outcome, places, _ = run
+    results = harness.results("demo", "poisoned", **places.options)
+    errors = {index: result.error for index, result in enumerate(results) if result.error}
+    assert list(errors) == [1, 3, LIMIT + 1]
+    assert (
+        "died" in errors[1]
+        and "no answer in 3 s" in errors[3]
+        and "cannot say" in errors[LIMIT + 1]
+    )
+    assert texts(run, "poisoned") == [
+        "" if i in errors else t for i, t in enumerate(texts(run, "copy"))
+    ]
+    assert outcome.boards["demo"].row("poisoned").metrics["self_bleu"].value == 75
+    assert "poisoned (3 failed)" in outcome.paths["demo"].read_text()
+
+
+def test_a_fit_that_loses_its_actor_goes_on_from_its_checkpoint(run):
+    assert (run[2] / "log").read_text() == "0123456789"
+    assert texts(run, "resuming") == texts(run, "copy")
+
+
+def test_out_of_memory_retries_with_smaller_batches(run):
+    assert texts(run, "short_of_memory") == texts(run, "copy")
+
+
+@pytest.mark.parametrize(
+    ("system", "reason"),
+    [
+        ("one_too_few", "returned 5 results for 6 texts"),
+        ("numbers", "in place of a text"),
+        ("always_raises", "KeyError: 'nothing works' (unruly.py"),
+        ("demanding", "needs 1 CPU and 1 GPU on one node, and the nodes offer"),
+    ],
+)
+def test_a_broken_system_costs_only_its_own_row(system, reason, run):
+    outcome = run[0]
+    assert any(system in problem and reason in problem for problem in outcome.problems)
+    assert system not in [row.system for row in outcome.boards["demo"].rows]

@@ -1,0 +1,95 @@
+import struct
+from dataclasses import replace
+
+import pytest
+import torch
+
+from harness import Context, Pretrained, registry
+from harness.learning import training
+from harness.learning.batches import inference_batches, training_batches
+from harness.learning.vectors import word_vectors
+from harness.recipe import Recipe
+
+
+def smoke_part(name, field, **changes):
+    part = getattr(registry.system(name, "smoke")[1], field)
+    return replace(part, recipe=Recipe(steps=9, batch_size=8, evaluations=3), **changes)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        smoke_part("arae-cnn", "model", warm_start=None),
+        smoke_part("seq2seq-char", "model"),
+        smoke_part("crf-greedy", "filler"),
+    ],
+    ids=lambda part: type(part).__name__,
+)
+def test_a_resumed_fit_equals_an_unbroken_one(part, demo, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    corpus, saved, done = demo.corpus.limited(40), [], []
+    unbroken = part.fit(corpus, Context.fitting(corpus, save_checkpoint=saved.append))
+    resumed = part.fit(corpus, Context.fitting(corpus, checkpoint=saved[3], progress=done.append))
+    assert resumed == unbroken
+    assert len(done) == 5
+    assert part.fit(corpus, Context.fitting(corpus, seed=1)) != unbroken
+
+
+class Drifting(training.Objective):
+    """One weight that rises by 1 a step, and is best on dev at 3."""
+
+    lengths = (1,) * 100
+
+    def __init__(self, scale=1.0):
+        self.network, self.scale = torch.nn.Linear(1, 1, bias=False), scale
+        torch.nn.init.zeros_(self.network.weight)
+        self.optimisers = [torch.optim.SGD(self.network.parameters(), 1)]
+
+    def updates(self, batch, progress):
+        yield "drift", -self.scale * self.network.weight.sum(), self.optimisers[0]
+
+    def evaluate(self):
+        return {"dev_loss": abs(self.network.weight.item() - 3)}
+
+
+def test_the_best_weights_on_dev_are_kept_and_patience_ends_the_fit(context):
+    objective = Drifting()
+    recipe = Recipe(steps=10, anneal=False, clip=5, evaluations=10, patience=2)
+    curves = training.train(objective, recipe, context)
+    assert objective.network.weight.item() == 3
+    assert [point["dev_loss"] for point in curves] == [2, 1, 0, 1, 2]
+
+
+def test_a_loss_that_is_not_finite_fails_clearly(context):
+    with pytest.raises(training.DivergedError, match="drift loss became nan at step 0"):
+        training.train(Drifting(float("nan")), Recipe(), context)
+
+
+def test_batches_cover_every_example_once_with_little_padding():
+    lengths = [1 + index * 7 % 30 for index in range(2048)]
+    batches = training_batches(lengths, 16, seed=0)
+    for epoch in ([next(batches) for _ in range(128)], list(inference_batches(lengths, 200))):
+        assert sorted(index for batch in epoch for index in batch) == list(range(2048))
+        assert sum(len(batch) * max(lengths[i] for i in batch) for batch in epoch) < 1.1 * sum(
+            lengths
+        )
+
+
+def test_glove_and_word2vec_files_give_the_same_vectors(tmp_path):
+    vectors = {"cold": (1, 0, 2), "hot": (0, 1, 5), "soup": (3, 3, 1)}
+    glove = "".join(f"{word} {' '.join(map(str, values))}\n" for word, values in vectors.items())
+    packed = b"".join(
+        w.encode() + b" " + struct.pack("<3f", *v) + b"\n" for w, v in vectors.items()
+    )
+    files = {
+        "glove.txt": glove.encode(),
+        "word2vec.txt": f"3 3\n{glove}".encode(),
+        "word2vec.bin": b"3 3\n" + packed,
+    }
+    table = torch.tensor(list(vectors.values()), dtype=torch.float32)
+    expected = torch.nn.functional.layer_norm(table - table.mean(0), [3], eps=1e-12)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+        torch.testing.assert_close(
+            word_vectors(Pretrained(tmp_path / name), ["Cold", "hot", "soup"]), expected
+        )

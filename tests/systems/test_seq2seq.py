@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from harness import Context, Corpus
+from harness.corpus import Conventions, shuffled_apart
+from harness.learning.vocabulary import END, PAD, START
+from harness.pretrained import MINILM
+from harness.recipe import Recipe
+from harness.text.words import split_words
+from systems.seq2seq import CHARACTERS, WORDS, EncoderDecoder, Seq2seq
+from systems.seq2seq.decoding import length_limit
+from systems.seq2seq.mining import Miner
+
+PAIRS = [
+    ("u r late", "You are late."),
+    ("dunno lol", "I don't know."),
+    ("thx a lot Priya", "Thank you, Priya!"),
+    ("r u ok", "Are you well?"),
+]
+PARTLY_TRAINED = EncoderDecoder(
+    width=32, recipe=Recipe(steps=80, learning_rate=1e-2, evaluations=1)
+)
+
+
+def overfitted(pairs, characters, words=100):
+    sides = shuffled_apart(pairs)
+    conventions = Conventions.observe(("informal", "formal"), True, sides)
+    recipe = Recipe(epochs=150, learning_rate=1e-2, evaluations=1)
+    system = Seq2seq(EncoderDecoder(characters, 48, words, dropout=0, recipe=recipe))
+    transfer = system.load(Context.fitting(Corpus(conventions, sides, sides, pairs, pairs)))
+    return transfer([informal for informal, _ in pairs], "formal")
+
+
+@pytest.mark.parametrize("characters", [False, True])
+def test_it_overfits_a_tiny_set_and_writes_ordinary_text(characters):
+    assert overfitted(PAIRS, characters) == [formal for _, formal in PAIRS]
+
+
+def test_the_character_model_spells_words_outside_its_vocabulary():
+    pairs = [("stare stare", "stare rest"), ("stare", "stare tears")]
+    assert overfitted(pairs, characters=True, words=1) == ["stare rest", "stare tears"]
+
+
+def greedy(network, source, style):
+    """One word at a time, through the training-time forward pass."""
+    words = []
+    while len(words) < length_limit(len(source)):
+        logits = network.word_logits(network([source], [words], torch.tensor([style]))[0][0, -1])
+        logits[[PAD, START] if words else [PAD, START, END]] = -torch.inf
+        if logits.argmax() == END:
+            break
+        words.append(network.vocabulary.words[logits.argmax()])
+    return words
+
+
+@torch.no_grad()
+def mean_log_probability(network, source, words, style):
+    logits = network.word_logits(network([source], [words], torch.tensor([style]))[0][0])
+    return -torch.nn.functional.cross_entropy(logits, network.tokens([[*words, "</s>"]])[0]).item()
+
+
+@pytest.mark.parametrize("characters", [False, True])
+def test_beam_one_is_greedy_and_a_wider_beam_does_better(characters, demo, context):
+    translator = context.use(replace(PARTLY_TRAINED, characters=characters))
+    sources = [split_words(text, False) for text in demo.corpus.dev[0][:20]]
+    with torch.no_grad():
+        narrow, wide = (translator.search(sources, 1, Seq2seq(beam=beam)) for beam in (1, 5))
+        assert narrow == [greedy(translator.network, source, 1) for source in sources]
+
+    def total(outputs):
+        return sum(
+            mean_log_probability(translator.network, *pair, 1)
+            for pair in zip(sources, outputs, strict=True)
+        )
+
+    assert total(wide) > total(narrow)
+
+
+def test_an_unknown_word_is_copied_from_the_source(context):
+    recipe = Recipe(steps=300, batch_size=32, learning_rate=1e-2, evaluations=1)
+    transfer = Seq2seq(EncoderDecoder(width=48, words=40, dropout=0, recipe=recipe)).load(context)
+    assert transfer(["the price of the Quiche seemed outrageous."], "positive")[0].startswith(
+        "the price of the Quiche"
+    )
+
+
+def test_mining_keeps_the_closer_half_with_their_nearest_neighbours():
+    sources = [
+        text.split() for text in ("the soup was cold", "quantum tax law", "a rude waiter", "zebra")
+    ]
+    targets = [text.split() for text in ("a kind waiter", "the soup was hot", "the bus")]
+    pairs = Miner(sources + targets, MINILM, "cpu").pairs(sources, targets)
+    assert sorted(pairs) == [(sources[2], targets[0]), (sources[0], targets[1])]
+
+
+@pytest.mark.parametrize("presets", [WORDS, CHARACTERS])
+def test_the_paper_preset_trains_on_mined_pairs_and_says_so(presets, demo):
+    system, tiny = presets["paper"], demo.corpus.limited(8).unpaired()
+    system = replace(
+        system, model=replace(system.model, recipe=replace(system.model.recipe, steps=1))
+    )
+    assert system.load(Context.fitting(replace(tiny, dev=tiny.train)))(["cold soup"], "positive")[0]
+    assert (system.supervision(tiny), system.supervision(demo.corpus)) == ("mined pairs", "pairs")
