@@ -89,9 +89,8 @@ def main(ratings: Path, task: str, data: str | None, store: str | None) -> None:
         ("style", style, 1),
         ("content", content, 2),
     ):
-        click.echo(
-            f"Spearman of {name} with its mark: {stats.spearmanr(part, marks[:, column]).statistic:.2f}"
-        )
+        rho = stats.spearmanr(part, marks[:, column]).statistic
+        click.echo(f"Spearman of {name} with its mark: {rho:.2f}")
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ class Testbed:
 
         self._cleanup, self._count = cleanup, 0
         self._environment = {
-            **os.environ,
+            **{name: value for name, value in os.environ.items() if "CUDA" not in name},
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             **dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR"), "/mnt"),
             "HF_HOME": HF_HOME,

@@ -4,8 +4,8 @@ They hold no corpus text. Kinds differ in shape as well as in colour (Okabe and 
 and the ink follows the reader's light or dark scheme.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil, floor, log10
 from typing import NamedTuple
@@ -30,6 +30,8 @@ class Axis:
     start: float
     end: float
     logarithmic: bool = False
+    #: Above 1, the top of the axis gets more room.
+    power: float = 1
 
     @classmethod
     def over(
@@ -59,14 +61,15 @@ class Axis:
 
     def __call__(self, value: float) -> float:
         share = ((log10(value) if self.logarithmic else value) - self.low) / (self.high - self.low)
-        return round(self.start + share * (self.end - self.start), 1)
+        return round(self.start + share**self.power * (self.end - self.start), 1)
 
     @property
     def ticks(self) -> list[float]:
         steps = [
             self.low + k * self.step for k in range(round((self.high - self.low) / self.step) + 1)
         ]
-        return [10**step if self.logarithmic else round(step, 9) for step in steps]
+        ticks = [10**step if self.logarithmic else round(step, 9) for step in steps]
+        return [tick for tick in ticks if not 0 < abs(self(tick) - self.start) < _LINE]
 
 
 class Point(NamedTuple):
@@ -97,7 +100,7 @@ def intervals_plot(board: Board) -> str:
         x=axis,
         line=_LINE,
         bottom=bottom,
-        **_frame(board),
+        **_frame(row for row, _ in rows),
     )
 
 
@@ -150,8 +153,8 @@ def label(row: Row) -> str:
     return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
 
 
-def _frame(board: Board) -> dict[str, object]:
-    return {"width": WIDTH, "kinds": sorted({row.kind for row in board.rows}), "label": label}
+def _frame(rows: Iterable[Row]) -> dict[str, object]:
+    return {"width": WIDTH, "kinds": sorted({row.kind for row in rows}), "label": label}
 
 
 def _scatter(
@@ -166,6 +169,9 @@ def _scatter(
         return ""
     x = Axis.over(across, [point.x for point in points], 56, WIDTH - 24, logarithmic)
     y = Axis.over(up, [point.y for point in points], _SCATTER_HEIGHT, 48)
+    if front and y.low == 0:
+        # Most systems crowd into the top of a style score.
+        y = replace(y, title=f"{up} (squared scale)", power=2)
     title = f"{board.title}: {up} against {across}"
     labels = _placed_labels([(label(point.row), x(point.x), y(point.y)) for point in points])
     return render_template(
@@ -177,7 +183,7 @@ def _scatter(
         x=x,
         y=y,
         bottom=_SCATTER_HEIGHT,
-        **_frame(board),
+        **_frame(point.row for point in points),
     )
 
 
@@ -189,7 +195,7 @@ def _placed_labels(
     taken = [(x - 5, y - 5, x + 5, y + 5) for _, x, y in marks]
     placed = []
     for text, x, y in marks:
-        width = _LETTER * 0.9 * len(text)
+        width = _LETTER * 0.95 * len(text)
         for rise, side in product((0, -11, 11, -22, 22, -33, 33, -44, 44, -55, 55), (1, -1)):
             reach = 8 + abs(rise) / 2
             left, middle = x + reach if side > 0 else x - reach - width, y + rise

@@ -83,7 +83,7 @@ class Cluster:
         """The nodes that will do the work, as one machine."""
         nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         nodes = [node for node in nodes if node["Resources"].get("GPU")] or nodes
-        probe = ray.remote(_probe).options(num_cpus=0, runtime_env=self._runtime_env)
+        probe = ray.remote(num_cpus=0, runtime_env=self._runtime_env)(_probe)
         machines = ray.get(
             [
                 probe.options(

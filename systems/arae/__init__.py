@@ -88,6 +88,13 @@ class Arae(System):
         return context.use(self.model).sample(count, style, seed)
 
 
+#: By the code's width: the `cpu` fit that follows the warm start. A narrow code recovers slowly.
+_WITH_CRITIC = {
+    128: Recipe(steps=900, epochs=1, learning_rate=1.5e-3, evaluations=2),
+    256: Recipe(steps=300, epochs=1, learning_rate=7e-4, evaluations=2),
+}
+
+
 def _variant(code: int = 256, paper_epochs: int = 25, **design: Any) -> ByPreset[Arae]:
     paper = Autoencoder(code=code, hidden=code, **design)
     paper = replace(paper, recipe=replace(paper.recipe, epochs=paper_epochs))
@@ -107,7 +114,7 @@ def _variant(code: int = 256, paper_epochs: int = 25, **design: Any) -> ByPreset
         easing=0.5,
         optimiser="adam",
         warm_start=Recipe(steps=3000, epochs=12, learning_rate=5e-3),
-        recipe=Recipe(steps=300, epochs=1, learning_rate=7e-4, evaluations=2),
+        recipe=_WITH_CRITIC[code],
     )
     smoke = replace(
         cpu,

@@ -1,4 +1,6 @@
-const wordsOf = (text) => text.match(/n['’]t\b|['’]\p{L}+|[\p{L}\p{M}\p{N}_]+?(?=n['’]t\b)|[\p{L}\p{M}\p{N}_]+|\S/gu) ?? [];
+// Spacing around an apostrophe is a tokeniser's doing, and no edit.
+const wordsOf = (text) =>
+  text.replace(/ ['’] (?=(?:s|t|re|ve|ll|d|m)\b)/g, "'").replaceAll("’", "'").match(/n't\b|'\p{L}+|[\p{L}\p{M}\p{N}_]+?(?=n't\b)|[\p{L}\p{M}\p{N}_]+|\S/gu) ?? [];
 
 // The output, with what it dropped from the source and what it added, by a longest common subsequence.
 function wordDifference(source, output) {
