@@ -91,7 +91,7 @@ class Bench:
                 )
                 for e, r in list(zip(examples, own.read(self.dataset).results, strict=True))[::step]
             ]
-            for own in field.find(Session(self.options).files(field.pins))
+            for own in field.gather(Session(self.options).files(field.pins))[0]
         ]
 
 

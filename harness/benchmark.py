@@ -23,10 +23,11 @@ from harness.entrants import (
 from harness.errors import HarnessError, UnavailableError
 from harness.judging import Judging, metrics_of
 from harness.outputs.released import Field, Released
-from harness.outputs.submitted import Submissions
+from harness.outputs.submitted import Submission, Submissions
 from harness.report.page import write_report
 from harness.session import Session
 from harness.task import Task
+from harness.terminal import names_in
 from harness.workflow import all_of, tracked
 
 #: Names, or a mapping from row names to names, `System`s, functions or classes.
@@ -70,7 +71,7 @@ def declared_systems(session: Session, systems: Systems) -> dict[str, Any]:
             for name, own in systems.items()
         }
     declared: dict[str, Any] = {}
-    for asked in names_in(systems):
+    for asked in names_in(systems) if isinstance(systems, str) else systems:
         for name in registry.names("system") if asked.lower() == "all" else [asked]:
             shown, system = registry.system(name, preset)
             if declared.setdefault(shown, system) != system:
@@ -78,17 +79,9 @@ def declared_systems(session: Session, systems: Systems) -> dict[str, Any]:
     return declared
 
 
-def names_in(names: str | Sequence[str]) -> list[str]:
-    return [
-        name.strip()
-        for name in (names.split(",") if isinstance(names, str) else names)
-        if name.strip()
-    ]
-
-
 def prepare(session: Session, task: Task, systems: Mapping[str, Any]) -> Contest:
     metrics = metrics_of(session, task)
-    session.check_settings([*systems, *metrics])
+    session.check_settings([*systems, *metrics], task)
     configured = {name: session.configure(task, name, system) for name, system in systems.items()}
     dataset = session.load(task)
     is_cut = session.training_corpus(dataset.corpus) is not dataset.corpus
@@ -106,11 +99,16 @@ def prepare(session: Session, task: Task, systems: Mapping[str, Any]) -> Contest
         and registry.is_installed(task)
     ):
         known: Field = point.load()
-        try:
-            contest.released = list(known.find(session.files(known.pins)))
-        except HarnessError as error:
-            session.progress.say(f"{task.title}: going on without the released outputs. {error}")
-            contest.notes.append("The released outputs of other systems could not be had.")
+        contest.released, missing = known.gather(session.files(known.pins))
+        if missing:
+            contest.notes.append(f"The released outputs of {', '.join(missing)} could not be had.")
+            session.progress.say(
+                f"{task.title}: {contest.notes[-1]} {next(iter(missing.values()))}"
+            )
+    listed: list[Released | Submission] = [*contest.released, *contest.submissions]
+    others = {name.casefold() for name in (HUMAN, *(own.name for own in listed))}
+    if clashes := [entrant.name for entrant in entrants if entrant.name.casefold() in others]:
+        raise HarnessError(f"{task.name} has another row called '{clashes[0]}'. Rename the system.")
     return contest
 
 

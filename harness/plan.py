@@ -1,8 +1,9 @@
 """From components to keyed setups. A key covers all that can change a result, and nothing else."""
 
 import inspect
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from functools import cached_property
+from typing import Any
 
 from harness.code_version import code_version
 from harness.corpus import Corpus
@@ -10,6 +11,7 @@ from harness.digest import digest
 from harness.jobs import Fit, Setup
 from harness.part import Component, Part, Precision
 from harness.pretrained import Pretrained
+from harness.settings import is_group
 from harness.system import System
 
 
@@ -54,7 +56,7 @@ class Planner:
         return Fit(self.setup(name, part, seed), self.corpus_for(part))
 
 
-def _described(setting: object) -> object:
+def _described(setting: Any) -> object:
     """A setting as a key sees it. A model's revision stands for it wherever its files lie."""
     if isinstance(setting, Pretrained):
         return setting.revision
@@ -62,7 +64,7 @@ def _described(setting: object) -> object:
         return setting
     if isinstance(setting, tuple):
         return list(map(_described, setting))
-    if is_dataclass(setting) and not isinstance(setting, type):
+    if is_group(setting):
         return [_described(getattr(setting, field.name)) for field in fields(setting)]
     # A user's function or object. Its pickle holds its state and closure; nothing reads it back.
     import cloudpickle

@@ -1,12 +1,13 @@
 """One command's store, engine and settings."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
+from harness import registry
 from harness.corpus import Corpus
 from harness.engine import Engine
 from harness.errors import HarnessError, unknown_name
@@ -73,14 +74,15 @@ class Session:
         }
         return pinned(chosen), changed
 
-    def check_settings(self, owners: Iterable[str]) -> None:
-        owners = list(owners)
-        for key in self.options.settings:
-            if not any(key.lower().startswith(f"{owner.lower()}.") for owner in owners):
-                reason = unknown_name(
-                    "system or metric in this run called", key.split(".")[0], owners
-                )
-                raise HarnessError(f"--set {key}: {reason}")
+    def check_settings(self, running: Iterable[str], task: Task) -> None:
+        """A setting whose owner is misspelt would change nothing, in silence."""
+        running = list(running)
+        _check_owners(self.options.settings, running, "system or metric in this run called")
+        # A task file may hold settings for systems that this run leaves out.
+        installed = [*running, *registry.names("system"), *registry.names("metric")]
+        _check_owners(
+            [key for key in task.settings if ":" not in key], installed, "system or metric"
+        )
 
     def execute(self, work: Callable[[], Coroutine[Any, Any, Value]]) -> Value:
         """Run `work`, and stop Ray however it ends."""
@@ -124,3 +126,11 @@ def _with_settings(component: Configured, name: str, settings: Mapping[str, obje
         if key.lower().startswith(f"{name.lower()}."):
             component = override(component, name, key[len(name) + 1 :], value)
     return component
+
+
+def _check_owners(keys: Iterable[str], owners: Sequence[str], kind: str) -> None:
+    for key in keys:
+        if not any(key.lower().startswith(f"{owner.lower()}.") for owner in owners):
+            raise HarnessError(
+                f"The setting {key}: {unknown_name(kind, key.split('.')[0], owners)}"
+            )

@@ -10,13 +10,18 @@ from harness.pretrained import Pretrained
 Settings = TypeVar("Settings")
 
 
+def is_group(setting: object) -> bool:
+    """Whether it holds further settings. A class or a callable object is code instead."""
+    return is_dataclass(setting) and not callable(setting)
+
+
 def flatten(settings: Any) -> dict[str, Any]:
     """Every setting by its dotted path."""
 
     def walk(value: Any, prefix: str) -> Iterator[tuple[str, Any]]:
         for setting in fields(value):
             child = getattr(value, setting.name)
-            if is_dataclass(child):
+            if is_group(child):
                 yield from walk(child, f"{prefix}{setting.name}.")
             elif setting.repr:
                 yield prefix + setting.name, child
@@ -50,7 +55,7 @@ def pinned(settings: Any) -> Any:
     """The same settings, with each pretrained model tied to its exact revision."""
     if isinstance(settings, Pretrained):
         return settings.pinned()
-    if not is_dataclass(settings) or isinstance(settings, type):
+    if not is_group(settings):
         return settings
     return replace(
         settings, **{f.name: pinned(getattr(settings, f.name)) for f in fields(settings)}

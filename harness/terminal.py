@@ -1,7 +1,12 @@
-"""Tables as plain text."""
+"""Lists as they are typed, and tables as they are printed."""
 
 import re
 from collections.abc import Sequence
+
+
+def names_in(text: str) -> list[str]:
+    """Split at commas, but not at those of a row such as `arae[code=64,noise=0]`."""
+    return [name.strip() for name in re.split(r",(?![^\[]*\])", text) if name.strip()]
 
 
 def aligned(lines: Sequence[Sequence[str]], left: int = 1) -> str:

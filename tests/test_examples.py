@@ -8,6 +8,8 @@ import sys
 import venv
 from pathlib import Path
 
+import pytest
+
 from tests.support import HARNESS, ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -114,10 +116,11 @@ def test_python_api(tmp_path):
     assert "bleu_low" in printed and "shout" in printed and "{'self_bleu': 100.0}" in printed
 
 
-def test_an_installed_wheel_runs_from_a_folder_with_modules_of_our_names(tmp_path):
+@pytest.mark.parametrize("origin", [ROOT, f"git+{ROOT.as_uri()}"], ids=["folder", "git"])
+def test_an_installed_wheel_runs_from_a_folder_with_modules_of_our_names(origin, tmp_path):
     """The environment is new, but borrows the installed libraries, which are gigabytes."""
     pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, origin], check=True)
     venv.create(tmp_path / "env")
     python = tmp_path / "env/bin/python"
     subprocess.run(

@@ -65,7 +65,7 @@ def sample(
 def _fitted(task: Task, system: str, options: dict[str, Any]) -> tuple[Session, System, Context]:
     session = Session(Options(**options))
     ((name, declared),) = declared_systems(session, [system]).items()
-    session.check_settings([name])
+    session.check_settings([name], task)
     component, _ = session.configure(task, name, declared)
     planner = session.planner(task, session.training_corpus(session.load(task).corpus))
     return session, component, local_context(session, planner, name, component)

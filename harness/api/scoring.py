@@ -14,7 +14,6 @@ from harness.benchmark import (
     Systems,
     announce,
     hold,
-    names_in,
     prepare,
     run_benchmark,
 )
@@ -32,6 +31,7 @@ from harness.outputs.reading import listed_outputs, read_outputs
 from harness.outputs.submitted import Submission
 from harness.session import Session
 from harness.task import Task
+from harness.terminal import names_in
 
 if TYPE_CHECKING:
     import evaluate
@@ -73,6 +73,7 @@ def score(
             HUMAN,
             *registry.names("system"),
             *(released.name for released in contest.released),
+            *(own.row.system.casefold() for own in judging.records if own.row.kind != "submitted"),
         ]
         if not 0 < len(name.strip()) <= _LONGEST_NAME or name.strip().casefold() in taken:
             raise HarnessError(
@@ -104,7 +105,7 @@ def score_pairs(
 
     async def work() -> dict[str, Any]:
         metrics = metrics_of(session, found)
-        session.check_settings(metrics)
+        session.check_settings(metrics, found)
         if needing := [name for name, metric in metrics.items() if metric.references == "required"]:
             raise HarnessError(
                 f"Pairs have no references, which {needing[0]} needs. Choose other --metrics."

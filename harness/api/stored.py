@@ -26,7 +26,12 @@ from harness.api.rewriting import sample
 
 def stored_board(task: str | Task, systems: Sequence[str] = (), **options: Any) -> Records:
     chosen = Options(**options)
-    return Records.find(Store(chosen.store), registry.task(task).name, chosen, systems)
+    store = Store(chosen.store)
+    # A task file's board also goes by the task's name.
+    is_stored = any(records.protocol.task == task for records in Records.every(store))
+    return Records.find(
+        store, str(task) if is_stored else registry.task(task).name, chosen, systems
+    )
 
 
 def results(task: str | Task, system: str, **options: Any) -> list[Result]:

@@ -68,7 +68,7 @@ def row_notes(row: Row) -> str:
     unranked = (
         ""
         if row.rank
-        else "Unranked: the store that last wrote this board has no scores for its sentences."
+        else "Unranked: the store that last wrote this board lacks its sentences' ranking scores."
     )
     credit = f"{row.credit.rstrip('.')}." if row.credit else ""
     return " ".join(filter(None, [credit, row.remark, failed, unranked]))

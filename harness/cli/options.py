@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from harness.presets import PRESETS
+from harness.terminal import names_in
 
 Decorator = Callable[[Any], Any]
 
@@ -28,7 +29,7 @@ def _settings(
 
 
 def names(context: click.Context, option: click.Parameter, given: str | None) -> list[str] | None:
-    return [name.strip() for name in given.split(",") if name.strip()] if given else None
+    return names_in(given) if given else None
 
 
 task = click.option("--task", required=True, help="A task's name, or the path of a task file.")

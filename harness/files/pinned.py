@@ -52,6 +52,7 @@ class Files:
     progress: Progress = field(default_factory=Progress)
     #: The user's files that are not the pinned ones.
     differing: list[str] = field(default_factory=list)
+    _unreachable: OSError | None = field(default=None, init=False)
 
     def path(self, name: str) -> Path:
         pin = self.pins[name]
@@ -114,7 +115,15 @@ class Files:
     def _fetch(self, name: str, url: str) -> bytes:
         import requests
 
-        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        try:
+            # One timeout is enough to know that the host is out of reach.
+            if self._unreachable:
+                raise self._unreachable
+            response = requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS)
+        except OSError as error:
+            self._unreachable = error
+            raise
+        with response:
             response.raise_for_status()
             size = int(response.headers.get("Content-Length", 0))
             chunks = []

@@ -1,9 +1,10 @@
 """Outputs that a system's authors released."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.errors import HarnessError
 from harness.files.pinned import Files, Pin
 from harness.outputs.reading import Outputs, read_outputs
 from harness.task import Dataset
@@ -29,5 +30,16 @@ class Released:
 class Field:
     """What an entry point of the group `style_harness.released` names, under its task's name."""
 
-    find: Callable[[Files], Iterable[Released]]
+    #: By system: how to find its files. None means that the user's copy of the task has none.
+    systems: Mapping[str, Callable[[Files], Released | None]]
     pins: Mapping[str, Pin] = field(default_factory=dict)
+
+    def gather(self, files: Files) -> tuple[list[Released], dict[str, HarnessError]]:
+        """Those that can be had, and why each of the others cannot."""
+        found, missing = [], {}
+        for name, find in self.systems.items():
+            try:
+                found.append(find(files))
+            except HarnessError as error:
+                missing[name] = error
+        return list(filter(None, found)), missing

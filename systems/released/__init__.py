@@ -1,9 +1,9 @@
 """The outputs that other systems' authors released, and whom to credit for each."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from harness.errors import HarnessError
 from harness.files.pinned import Files, read_pins
 from harness.outputs.released import Field, Released
 
@@ -44,32 +44,39 @@ _REMARKS = {
 _ORDERS = {("amazon", "chatgpt"): ("amazon/reference.0", "amazon/reference.1")}
 
 
-def _published(task: str, files: Files) -> Iterator[Released]:
-    for name, credit in _CREDITS.items():
-        paths = [f"published/{task}/{name}/from.{style}" for style in (0, 1)]
-        if pin := PINS.get(paths[0]):
-            yield Released(
-                name,
-                tuple(map(files.path, paths)),
-                f"{credit}; outputs from github.com/{pin.repository}",
-                "prompted" if name == "chatgpt" else "unsupervised",
-                remark=_REMARKS.get((task, name), ""),
-                order=tuple(map(files.path, _ORDERS.get((task, name), ()))),
-            )
+def _published(task: str, name: str, files: Files) -> Released:
+    paths = [f"published/{task}/{name}/from.{style}" for style in (0, 1)]
+    return Released(
+        name,
+        tuple(map(files.path, paths)),
+        f"{_CREDITS[name]}; outputs from github.com/{PINS[paths[0]].repository}",
+        "prompted" if name == "chatgpt" else "unsupervised",
+        remark=_REMARKS.get((task, name), ""),
+        order=tuple(map(files.path, _ORDERS.get((task, name), ()))),
+    )
 
 
-def _gyafc(domain: str, files: Files) -> Iterator[Released]:
+def _pinned_field(task: str) -> Field:
+    names = [name for name in _CREDITS if f"published/{task}/{name}/from.0" in PINS]
+    return Field({name: partial(_published, task, name) for name in names}, PINS)
+
+
+def _with_gyafc(domain: str, model: str, files: Files) -> Released | None:
     folder = files.supplied("gyafc", domain) / "model_outputs"
-    for model in ("rule_based", "pbmt", "nmt_baseline", "nmt_copy", "nmt_combined"):
-        # They are named by their target style.
-        paths = (folder / f"formal.{model}", folder / f"informal.{model}")
-        if all(path.is_file() for path in paths):
-            supervision = "rules" if model == "rule_based" else "pairs"
-            yield Released(model.replace("_", "-"), paths, "Rao and Tetreault 2018", supervision)
+    # They are named by their target style.
+    paths = (folder / f"formal.{model}", folder / f"informal.{model}")
+    if not any(path.exists() for path in paths):
+        return None
+    if not all(path.exists() for path in paths):
+        raise HarnessError(f"{folder} has {model} for one direction only.")
+    supervision = "rules" if model == "rule_based" else "pairs"
+    return Released(model.replace("_", "-"), paths, "Rao and Tetreault 2018", supervision)
 
 
-YELP, AMAZON, IMDB, SHAKESPEARE = (
-    Field(partial(_published, task), PINS) for task in ("yelp", "amazon", "imdb", "shakespeare")
-)
-GYAFC = Field(partial(_gyafc, "Family_Relationships"))
-GYAFC_EM = Field(partial(_gyafc, "Entertainment_Music"))
+def _gyafc_field(domain: str) -> Field:
+    models = ("rule_based", "pbmt", "nmt_baseline", "nmt_copy", "nmt_combined")
+    return Field({model: partial(_with_gyafc, domain, model) for model in models})
+
+
+YELP, AMAZON, IMDB, SHAKESPEARE = map(_pinned_field, ("yelp", "amazon", "imdb", "shakespeare"))
+GYAFC, GYAFC_EM = map(_gyafc_field, ("Family_Relationships", "Entertainment_Music"))

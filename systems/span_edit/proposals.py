@@ -54,46 +54,44 @@ class Proposer:
 
     def propose(self, sentences: Sequence[Words]) -> list[Proposals]:
         gaps = self._gaps(sentences)
-        vocabulary, device = self.filler.vocabulary, self.context.device
-        # A gap is compared by its word that leans most to the old style.
-        old = [
-            min(words[a:b], key=self.leaning, default="")
-            for words, own in zip(sentences, gaps, strict=True)
-            for a, b in own
-        ]
-        replaced = torch.tensor(vocabulary.encode(old), device=device)
-        chosen, start = [], 0
-        with inference(self.context):
-            for logits, _ in self.filler.logits(sentences, gaps, self.style):
-                own, start = replaced[start : start + len(logits)], start + len(logits)
-                fills = logits.float().log_softmax(1)
-                likeness = (self.vectors[own] @ self.vectors.T).float()
-                merit = (
-                    (fills + self.pull)
-                    .add_(likeness, alpha=_LIKENESS_PULL)
-                    .scatter_(1, own[:, None], -torch.inf)
-                )
-                best = merit.topk(self.settings.fills).indices
-                chosen += zip(
-                    best.tolist(),
-                    fills.gather(1, best).tolist(),
-                    likeness.gather(1, best).tolist(),
-                    strict=True,
-                )
-
-        proposals, per_gap = [], iter(chosen)
+        per_gap = iter(self._fills(sentences, gaps))
+        proposals = []
         for words, places in zip(sentences, gaps, strict=True):
             rows: list[tuple[Splice, float, float]] = []
-            for a, b in places:
-                rows += [
-                    ((a, b, (vocabulary.words[w],)), *rest)
-                    for w, *rest in zip(*next(per_gap), strict=True)
-                ]  # type: ignore[misc]
-                if 0 < b - a < len(words):
-                    rows.append(((a, b, ()), 0.0, 0.0))
-            splices, fill, alike = zip(*rows, strict=True)
-            proposals.append(Proposals(list(splices), np.array(fill), np.array(alike)))
+            for start, end in places:
+                rows += [((start, end, (word,)), fill, like) for word, fill, like in next(per_gap)]
+                if 0 < end - start < len(words):
+                    rows.append(((start, end, ()), 0.0, 0.0))
+            splices, fills, likeness = zip(*rows, strict=True)
+            proposals.append(Proposals(list(splices), np.array(fills), np.array(likeness)))
         return proposals
+
+    def _fills(
+        self, sentences: Sequence[Words], gaps: list[list[Gap]]
+    ) -> list[list[tuple[str, float, float]]]:
+        """For each gap, the best words, with their log probability and likeness."""
+        vocabulary = self.filler.vocabulary
+        # A gap is compared by its word that leans most to the old style.
+        old = (
+            min(words[start:end], key=self.leaning, default="")
+            for words, own in zip(sentences, gaps, strict=True)
+            for start, end in own
+        )
+        replaced = torch.tensor(vocabulary.encode(old), device=self.context.device)
+        chosen: list[list[tuple[str, float, float]]] = []
+        with inference(self.context):
+            for logits, _ in self.filler.logits(sentences, gaps, self.style):
+                own = replaced[len(chosen) : len(chosen) + len(logits)]
+                fills = logits.float().log_softmax(1)
+                likeness = (self.vectors[own] @ self.vectors.T).float()
+                merit = (fills + self.pull).add_(likeness, alpha=_LIKENESS_PULL)
+                best = merit.scatter_(1, own[:, None], -torch.inf).topk(self.settings.fills).indices
+                tables = best, fills.gather(1, best), likeness.gather(1, best)
+                for words, *scores in zip(*(table.tolist() for table in tables), strict=True):
+                    chosen.append(
+                        list(zip(map(vocabulary.words.__getitem__, words), *scores, strict=True))
+                    )
+        return chosen
 
     def _gaps(self, sentences: Sequence[Words]) -> list[list[Gap]]:
         """Around the words whose removal would most move the guide toward the target."""

@@ -3,11 +3,11 @@
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 
-from harness import HarnessError, Pretrained, registry
+from harness import HarnessError, Pretrained, registry, run
 from harness.adapters.functions import system_from
 from harness.plan import Planner
 from harness.settings import flatten, override, pinned
@@ -127,3 +127,25 @@ def test_code_is_in_a_key_only_where_it_is_reached(tmp_path):
     ]
     assert changed_by("systems/crf_edit/search.py", '"edit limit"', '"limit"') == [True, False]
     assert changed_by("harness/learning/batches.py", "BUCKET = 32", "BUCKET = 8") == [True, True]
+
+
+def test_a_misspelt_owner_in_a_task_file_is_refused(demo, places):
+    task = replace(demo.task, settings={"jiont.similarity": "other/model"})
+    with pytest.raises(HarnessError, match="Did you mean 'joint'"):
+        run("copy", task, metrics=["bleu"], **places.options)
+
+
+def test_a_callable_dataclass_is_keyed_by_its_state_and_its_code(demo):
+    @dataclass
+    class Repeat:
+        times: int
+
+        def __call__(self, texts, target):
+            return [text * self.times for text in texts]
+
+    class Reverse(Repeat):
+        def __call__(self, texts, target):
+            return [text[::-1] for text in texts]
+
+    codes = [Repeat(1), Repeat(2), Reverse(1), Repeat]
+    assert len({setup(demo.corpus, pinned(system_from(code))).key for code in codes}) == 4

@@ -27,7 +27,7 @@ def test_controls_do_what_their_names_say(demo, context):
 def test_every_released_file_is_read_in_line(name, count, missing, data, tmp_path):
     task, field = registry.task(name), registry.group("released")[name].load()
     dataset, files = task.load(Files(data, tmp_path, task.pins)), Files(data, tmp_path, field.pins)
-    read = {own.name: own.read(dataset).results for own in field.find(files)}
+    read = {own.name: own.read(dataset).results for own in field.gather(files)[0]}
     assert len(read) == count and not files.differing
     failures = {system: sum(bool(r.error) for r in results) for system, results in read.items()}
     assert {system: n for system, n in failures.items() if n} == missing
