@@ -64,7 +64,7 @@ class Seq2seq(System):
         return "pairs" if corpus.pairs else "mined pairs"
 
 
-def _presets(paper: EncoderDecoder) -> ByPreset[Seq2seq]:
+def _presets(paper: EncoderDecoder, least_change: float, brevity: float) -> ByPreset[Seq2seq]:
     recipe = Recipe(steps=2000, epochs=8, batch_size=128, learning_rate=4e-3, clip=5, patience=3)
     cpu = replace(
         paper,
@@ -72,17 +72,17 @@ def _presets(paper: EncoderDecoder) -> ByPreset[Seq2seq]:
         words=3000,
         dropout=0.2,
         mined_pairs=15_000,
-        least_change=0.1,
+        least_change=least_change,
         recipe=recipe,
     )
     recipe = Recipe(steps=4, batch_size=16, evaluations=1)
     smoke = replace(paper, width=16, words=300, mined_pairs=200, recipe=recipe)
     return {
         "paper": Seq2seq(paper),
-        "cpu": Seq2seq(cpu, brevity=0.6, repetition=1.5),
+        "cpu": Seq2seq(cpu, brevity=brevity, repetition=1.5),
         "smoke": Seq2seq(smoke),
     }
 
 
-WORDS = _presets(EncoderDecoder())
-CHARACTERS = _presets(EncoderDecoder(characters=True))
+WORDS = _presets(EncoderDecoder(), least_change=0.16, brevity=1.0)
+CHARACTERS = _presets(EncoderDecoder(characters=True), least_change=0.1, brevity=0.6)
