@@ -89,11 +89,12 @@ def main(data: str | None, store: str | None, only: str | None) -> None:
         texts = harness.sources("yelp", data=data, store=store, split="dev")[:2000]
         shards = [texts[start : start + 50] for start in range(0, len(texts), 50)]
         system = pinned(replace(registry.system("crf-viterbi", "cpu")[1], live_states=None))
-        one, two = (
-            timed_shards(replace(options, actors=n), "yelp", system, shards[:16], shards)[0]
+        (one, _), (two, worked) = (
+            timed_shards(replace(options, actors=n), "yelp", system, shards[:16], shards)
             for n in (1, 2)
         )
         click.echo(f"crf-viterbi: {one:.1f} s on 1 actor, {two:.1f} s on 2, {one / two:.2f}x")
+        click.echo(f"  the two were {worked / two / 2:.1%} busy")
     if only in (None, "waiting"):
         rng = random.Random(0)
         waits = [[str(min(3, rng.lognormvariate(-0.7, 0.8)))] for _ in range(1600)]

@@ -16,7 +16,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -58,6 +58,8 @@ class Surroundings(NamedTuple):
 
 def start(address: str | None, actors: int | None, progress: Progress) -> Cluster:
     with ExitStack() as cleanup, _own_signal_handler():
+        # Ray prints its warnings on standard output, which is for results.
+        cleanup.enter_context(redirect_stdout(sys.stderr))
         surroundings = None
         if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
             if address:
