@@ -89,7 +89,7 @@ class Method:
     cased: bool
     precision: str
     #: What `harness check` reports: sizes, lengths, duplicates and overlap.
-    data: dict[str, dict[str, float]]
+    data: dict[str, dict[str, int | float]]
     #: Files that are not the task's pinned ones. If there are any, the data is a sample.
     sample_files: list[str]
     judges: list[Judge]

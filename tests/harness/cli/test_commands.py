@@ -43,14 +43,14 @@ def test_boards_hold_no_corpus_text_and_say_that_it_is_synthetic(finished_run, d
 
 
 def test_a_finished_run_loads_neither_ray_nor_torch(finished):
-    before = finished.board("demo")
+    before = (finished.out / "demo.json").read_text()
     script = (
         "import sys, harness;"
         "harness.run('all', 'demo', preset='smoke', store=sys.argv[1], out=sys.argv[2]);"
         "assert not {'ray', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, finished.store, finished.out], check=True)
-    assert finished.board("demo") == before
+    assert (finished.out / "demo.json").read_text() == before
 
 
 def test_help_loads_next_to_nothing():
