@@ -136,8 +136,9 @@ def announce(contest: Contest) -> None:
         f"on {len(judging.examples):,} {session.options.split} sentences "
         f"({sum(map(len, corpus.train)):,} to train on; {session.preset}, {session.precision})."
     )
-    if left_out := sorted(set(metrics_of(session, judging.task)) - set(judging.metrics)):
-        session.progress.say(f"{judging.task.title}: no references, so no {', '.join(left_out)}.")
+    if judging.left_out:
+        names = ", ".join(judging.left_out)
+        session.progress.say(f"{judging.task.title}: no references, so no {names}.")
 
 
 async def hold(contest: Contest, outcome: Outcome) -> None:

@@ -48,6 +48,7 @@ class Judging:
         self.metrics = {
             n: m for n, m in metrics.items() if self.has_references or m.references != "required"
         }
+        self.left_out = sorted(set(metrics) - set(self.metrics))
         if not self.metrics:
             raise HarnessError(
                 f"{self.task.name} has no references for {', '.join(metrics)}. "

@@ -1,19 +1,16 @@
 """Using one system or metric in this process. Ray starts only if a part must first be fitted."""
 
-from harness.engine import JobError
 from harness.errors import HarnessError
 from harness.hardware import local_hardware
 from harness.jobs import Fit, artifact_from
 from harness.part import Artifact, Component, Context
 from harness.plan import Planner
-from harness.session import Session
+from harness.session import Session, fatal
 
 
 def local_context(session: Session, planner: Planner, name: str, component: Component) -> Context:
-    try:
+    with fatal(f"{name} could not be fitted"):
         session.execute(lambda: session.workflow.fit(planner, name, component))
-    except JobError as error:
-        raise HarnessError(f"{name} could not be fitted: {error}") from error
 
     def artifact(key: str) -> Artifact:
         entry = session.store.cache(Fit.shelf).get(key)

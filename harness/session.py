@@ -1,15 +1,15 @@
 """One command's store, engine and settings."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
 from harness import registry
 from harness.corpus import Corpus
-from harness.engine import Engine
+from harness.engine import Engine, JobError
 from harness.errors import HarnessError, unknown_name
 from harness.files.pinned import Files, Pin
 from harness.hardware import Hardware
@@ -102,6 +102,15 @@ class Session:
         return asyncio.run(guarded())
 
 
+@contextmanager
+def fatal(what_failed: str) -> Iterator[None]:
+    """Off a board there is no other row to go on with, so a failed job ends the command."""
+    try:
+        yield
+    except JobError as error:
+        raise HarnessError(f"{what_failed}: {error}") from error
+
+
 def _beside_running_loop(work: Coroutine[Any, Any, Value]) -> Value:
     """A notebook's thread already runs an event loop, so ours gets a thread of its own."""
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
@@ -121,16 +130,20 @@ def _beside_running_loop(work: Coroutine[Any, Any, Value]) -> Value:
             raise
 
 
+def _belongs_to(key: str, owner: str) -> bool:
+    return key.lower().startswith(f"{owner.lower()}.")
+
+
 def _with_settings(component: Configured, name: str, settings: Mapping[str, object]) -> Configured:
     for key, value in settings.items():
-        if key.lower().startswith(f"{name.lower()}."):
+        if _belongs_to(key, name):
             component = override(component, name, key[len(name) + 1 :], value)
     return component
 
 
 def _check_owners(keys: Iterable[str], owners: Sequence[str], kind: str) -> None:
     for key in keys:
-        if not any(key.lower().startswith(f"{owner.lower()}.") for owner in owners):
+        if not any(_belongs_to(key, owner) for owner in owners):
             raise HarnessError(
                 f"The setting {key}: {unknown_name(kind, key.split('.')[0], owners)}"
             )

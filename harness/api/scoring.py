@@ -19,7 +19,6 @@ from harness.benchmark import (
 )
 from harness.board.assembly import describe
 from harness.board.schema import Board
-from harness.engine import JobError
 from harness.entrants import HUMAN
 from harness.errors import HarnessError
 from harness.jobs import score_items
@@ -29,7 +28,7 @@ from harness.metric import Item
 from harness.options import Location, Options
 from harness.outputs.reading import listed_outputs, read_outputs
 from harness.outputs.submitted import Submission
-from harness.session import Session
+from harness.session import Session, fatal
 from harness.task import Task
 from harness.terminal import names_in
 
@@ -116,10 +115,8 @@ def score_pairs(
             columns |= scores_by_column(metric, await judging.statistics(name, items))
         return columns
 
-    try:
+    with fatal("The pairs could not be scored"):
         columns = session.execute(work) if items else {}
-    except JobError as error:
-        raise HarnessError(f"The pairs could not be scored: {error}") from error
     return [{name: float(values[i]) for name, values in columns.items()} for i in range(len(items))]
 
 
@@ -132,10 +129,8 @@ def check(task: str | Task, **options: Any) -> Board:
         style = {name: metric for name, metric in metrics.items() if metric.recognises_style}
         return await describe(Judging(session, session.load(found), style or metrics))
 
-    try:
+    with fatal(f"{found.name} cannot be judged"):
         return session.execute(work)
-    except JobError as error:
-        raise HarnessError(f"{found.name} cannot be judged: {error}") from error
 
 
 def as_evaluate(metric: str, task: str | Task, **options: Any) -> evaluate.Metric:
