@@ -1,0 +1,110 @@
+"""The critic. It reads whole words, so a draft needs no tokeniser."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
+
+from harness.corpus import Corpus
+from harness.learning.batches import inference_batches, pad
+from harness.learning.classification import Labelled
+from harness.learning.hub import load_encoder, load_tokenizer
+from harness.learning.network import pack, restore, vocabulary_of
+from harness.learning.training import Objective, Update, adam, train
+from harness.learning.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
+from harness.part import Artifact, Context
+from systems.span_edit.lessons import UNLABELLED, Lessons
+from systems.span_edit.lexicon import Lexicon
+
+if TYPE_CHECKING:
+    from systems.span_edit.parts import Critic
+
+#: The weight of each of a `Verdict`'s losses. Few tokens are edited, so their mean loss is small.
+_LOSS_WEIGHTS = (0.6, 0.5, 0.6, 5.5)
+
+
+class Verdict(NamedTuple):
+    """Logits: two for each sentence, then two for each token."""
+
+    style: Tensor
+    real: Tensor
+    clause_styles: Tensor
+    edited: Tensor
+
+
+class CriticNetwork(nn.Module):
+    def __init__(self, settings: Critic, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.encoder = load_encoder(settings.encoder, settings.layers)
+        tokenizer = load_tokenizer(settings.encoder)
+        pieces = tokenizer(list(vocabulary.words), add_special_tokens=False)["input_ids"]
+        pieces[START], pieces[END] = [tokenizer.cls_token_id], [tokenizer.sep_token_id]
+        pieces[UNKNOWN], padding = [tokenizer.unk_token_id], tokenizer.pad_token_id
+        table = self.encoder.get_input_embeddings().weight.detach()
+        means = embedding_bag(pad(pieces, "cpu", padding), table, padding_idx=padding)
+        self.encoder.set_input_embeddings(nn.Embedding.from_pretrained(means, freeze=False))
+        self.output = nn.Linear(self.encoder.config.hidden_size, len(Verdict._fields))
+
+    def train(self, mode: bool = True) -> CriticNetwork:
+        """Never with dropout, which is slow, and of no use in so short a fit."""
+        return super().train(False)
+
+    def forward(self, tokens: Tensor) -> Verdict:
+        tokens = tokens[:, : self.encoder.config.max_position_embeddings]
+        present = tokens != PAD
+        states = self.encoder(input_ids=tokens, attention_mask=present).last_hidden_state
+        logits = self.output(states).float().movedim(2, 0)
+        return Verdict(*(logits[:2] * present).sum(2) / present.sum(1), *logits[2:])
+
+
+class Criticism(Objective):
+    def __init__(
+        self, network: CriticNetwork, settings: Critic, lexicon: Lexicon, device: str
+    ) -> None:
+        self.network, self.device, self.lessons = network.to(device), device, Lessons(lexicon)
+        self.train, self.dev = lexicon.train, lexicon.labelled("dev", settings.dev_sentences)
+        self.optimisers = [adam(network.parameters(), settings.recipe.learning_rate)]
+        self.lengths = [len(row) for row in self.train.rows]
+
+    def updates(self, batch: list[int], progress: float) -> Iterator[Update]:
+        # The loop seeds torch at each step, so a resumed fit draws the same lessons.
+        random = Random(int(torch.randint(2**31, ())))
+        yield "train", self._loss(self.train, batch, random), self.optimisers[0]
+
+    def evaluate(self) -> dict[str, float]:
+        random, batches = Random(0), inference_batches(list(map(len, self.dev.rows)), 1024)
+        losses = [self._loss(self.dev, batch, random).item() * len(batch) for batch in batches]
+        return {"dev_loss": sum(losses) / len(self.dev.rows)}
+
+    def _loss(self, split: Labelled, batch: Sequence[int], random: Random) -> Tensor:
+        lessons = [self.lessons.make(split.rows[i], int(split.labels[i]), random) for i in batch]
+        rows, *labels = zip(*lessons, strict=True)
+        sentences, *by_token = (pad(own, self.device, UNLABELLED) for own in labels)
+        verdict = self.network(pad(rows, self.device))
+        terms = zip(_LOSS_WEIGHTS, verdict, [*sentences.T, *by_token], strict=True)
+        return torch.stack([weight * _mean_loss(*own) for weight, *own in terms]).sum()
+
+
+def _mean_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    labels = labels[..., : logits.size(-1)]
+    known = (labels != UNLABELLED).float()
+    total = binary_cross_entropy_with_logits(logits, labels * known, known, reduction="sum")
+    return total / known.sum().clamp(min=1)
+
+
+def fit(settings: Critic, corpus: Corpus, context: Context) -> Artifact:
+    torch.manual_seed(context.seed)
+    lexicon = Lexicon(corpus)
+    network = CriticNetwork(settings, lexicon.vocabulary)
+    objective = Criticism(network, settings, lexicon, context.device)
+    return pack(network, lexicon.vocabulary, train(objective, settings.recipe, context))
+
+
+def load(settings: Critic, artifact: Artifact, context: Context) -> CriticNetwork:
+    network = restore(CriticNetwork(settings, vocabulary_of(artifact)), artifact, context)
+    return network.requires_grad_(False).to(getattr(torch, context.precision))
