@@ -1,7 +1,8 @@
 """BLEU and chrF against the references or the source. Case is ignored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -13,24 +14,33 @@ ORDER = 4
 _CHRF_BETA = 2
 #: What NLTK's smoothing method 1 adds to an order with no match.
 _EPSILON = 0.1
+#: How many sentences' references stay counted. Every row of a board meets the same ones.
+_REMEMBERED = 4096
+
+#: Outputs, and each one's references, to a row of statistics per output.
+Counting = Callable[[Iterable[str], Iterable[Sequence[str]]], Floats]
 
 
-def _sacrebleu_statistics(
-    metric: Literal["BLEU", "CHRF"], outputs: Sequence[str], references: Sequence[Sequence[str]]
-) -> Floats:
+def _sacrebleu_statistics(metric: Literal["BLEU", "CHRF"]) -> Counting:
     import sacrebleu
 
     # The text is normalised already. sacrebleu has no public call for a sentence's statistics,
     # so the tests hold these two against its public scores.
     options = {"tokenize": "none", "force": True} if metric == "BLEU" else {}
     scorer = getattr(sacrebleu, metric)(**options)
-    statistics = [
-        scorer._compute_segment_statistics(
-            output.lower(), scorer._extract_reference_info([text.lower() for text in own])
-        )
-        for output, own in zip(outputs, references, strict=True)
-    ]
-    return np.array(statistics, np.float64)
+
+    @lru_cache(_REMEMBERED)
+    def ngrams(references: tuple[str, ...]) -> object:
+        return scorer._extract_reference_info([text.lower() for text in references])
+
+    @lru_cache(8 * _REMEMBERED)
+    def row(output: str, references: tuple[str, ...]) -> list[int]:
+        return scorer._compute_segment_statistics(output.lower(), ngrams(references))
+
+    return lambda outputs, references: np.array(
+        [row(output, tuple(own)) for output, own in zip(outputs, references, strict=True)],
+        np.float64,
+    )
 
 
 def _bleu_terms(sums: Floats) -> tuple[Floats, Floats, Floats]:
@@ -55,9 +65,8 @@ class CorpusBleu(Metric):
         return item.references
 
     def load(self, context: Context) -> Measure:
-        return lambda items: _sacrebleu_statistics(
-            "BLEU", [item.output for item in items], list(map(self.compared_with, items))
-        )
+        count = _sacrebleu_statistics("BLEU")
+        return lambda items: count((i.output for i in items), map(self.compared_with, items))
 
     def empty_statistics(self, item: Item) -> Sequence[float]:
         shortest = min(len(text.split()) for text in self.compared_with(item))
@@ -96,9 +105,11 @@ class SelfBleu(Metric):
         return item.source
 
     def load(self, context: Context) -> Measure:
+        count = _sacrebleu_statistics("BLEU")
+
         def measure(items: Sequence[Item]) -> Floats:
             references = [[self.compared_with(item)] for item in items]
-            statistics = _sacrebleu_statistics("BLEU", [item.output for item in items], references)
+            statistics = count((item.output for item in items), references)
             brevity, matches, totals = _bleu_terms(statistics)
             precisions = np.where(matches > 0, matches, _EPSILON) / np.maximum(totals, 1)
             return counted(brevity * (matches[:, 0] > 0) * precisions.prod(1) ** (1 / ORDER))
@@ -130,12 +141,11 @@ class Chrf(Metric):
         return (Column("chrf", "corpus chrF against all references"),)
 
     def load(self, context: Context) -> Measure:
-        return lambda items: _sacrebleu_statistics(
-            "CHRF", [item.output for item in items], [item.references for item in items]
-        )
+        count = _sacrebleu_statistics("CHRF")
+        return lambda items: count((i.output for i in items), (i.references for i in items))
 
     def empty_statistics(self, item: Item) -> Sequence[float]:
-        return _sacrebleu_statistics("CHRF", [""], [item.references])[0].tolist()
+        return _sacrebleu_statistics("CHRF")([""], [item.references])[0].tolist()
 
     def score(self, sums: Floats) -> Floats:
         written, wanted, matches = (sums[..., offset::3] for offset in range(3))
