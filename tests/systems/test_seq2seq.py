@@ -10,7 +10,7 @@ from harness.pretrained import MINILM
 from harness.recipe import Recipe
 from harness.text.words import split_words
 from systems.seq2seq import CHARACTERS, WORDS, EncoderDecoder, Seq2seq
-from systems.seq2seq.decoding import length_limit
+from systems.seq2seq.decoding import best_of_each_row, length_limit
 from systems.seq2seq.mining import Miner
 
 PAIRS = [
@@ -103,3 +103,11 @@ def test_the_paper_preset_trains_on_mined_pairs_and_says_so(presets, demo):
     )
     assert system.load(Context.fitting(replace(tiny, dev=tiny.train)))(["cold soup"], "positive")[0]
     assert (system.supervision(tiny), system.supervision(demo.corpus)) == ("mined pairs", "pairs")
+
+
+@pytest.mark.parametrize("width", [3, 127, 128, 129, 3004])
+@pytest.mark.parametrize("count", [1, 5, 200])
+def test_the_quick_choice_of_the_best_is_topk(width, count):
+    scores = torch.randn(40, width, generator=torch.Generator().manual_seed(width))
+    found, expected = best_of_each_row(scores, count), scores.topk(min(count, width))
+    assert all(map(torch.equal, found, expected))
