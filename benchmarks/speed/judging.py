@@ -1,0 +1,109 @@
+"""Scores, intervals and tests of the released outputs."""
+
+from collections.abc import Iterator
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import sacrebleu
+
+from benchmarks.speed.bench import Bench, Timing, timed
+from harness import Item, registry
+from harness.jobs import score_items
+from harness.settings import pinned
+from harness.statistics.bootstrap import Resampler
+from harness.statistics.estimate import estimate
+from harness.statistics.ranks import corrected_p_values
+
+
+def scoring(bench: Bench) -> Iterator[Timing]:
+    import bert_score
+    from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
+    from sentence_transformers import SentenceTransformer
+
+    rows = bench.released_rows(max(1, len(bench.dataset.examples["test"]) // bench.size(40)))
+    metrics = [
+        pinned(registry.metric(name, "paper")[1])
+        for name in ("self_bleu", "bleu", "sbert", "bertscore")
+    ]
+    measures = [metric.load(bench.contexts(metric)[0]) for metric in metrics]
+    sentences = SentenceTransformer(metrics[2].encoder.name)
+    matcher = bert_score.BERTScorer(metrics[3].encoder.name, num_layers=metrics[3].layer)
+
+    def ours(items: list[Item]) -> list[float]:
+        pairs = zip(metrics, measures, strict=True)
+        return [
+            metric.score(score_items(metric, measure, items, False).sum(0))[0]
+            for metric, measure in pairs
+        ]
+
+    def baseline(items: list[Item]) -> list[float]:
+        outputs, references = [i.output for i in items], [list(i.references) for i in items]
+        smoothing = SmoothingFunction().method1
+        own = [
+            sentence_bleu([i.source.split()], i.output.split(), smoothing_function=smoothing)
+            for i in items
+        ]
+        streams = list(map(list, zip(*references, strict=True)))
+        vectors = sentences.encode(outputs)
+        cosines = [
+            sentences.similarity_pairwise(vectors, sentences.encode(stream)) for stream in streams
+        ]
+        with mock.patch(
+            "bert_score.utils.sent_encode", lambda tokenizer, text: tokenizer.encode(f" {text}")
+        ):
+            matched = matcher.score(outputs, references)[2]
+        corpus = sacrebleu.corpus_bleu(outputs, streams, tokenize="none", force=True).score
+        return [
+            100 * np.mean(own),
+            corpus,
+            100 * np.max(cosines, 0).mean(),
+            100 * matched.mean().item(),
+        ]
+
+    seconds, scores = timed(lambda: list(map(ours, rows)))
+    few, expected = timed(lambda: list(map(baseline, rows[:2])))
+    gap = np.abs(np.subtract(scores[:2], expected)).max()
+    work = f"score {len(rows)} systems, {len(rows[0])} sentences"
+    if bench.count_flops:
+        # Afresh, or they would remember every sentence.
+        measures[:] = [metric.load(bench.contexts(metric)[0]) for metric in metrics]
+    flops = bench.flops(lambda: list(map(ours, rows)))
+    yield Timing(work, seconds, few * len(rows) / len(expected), f"largest gap {gap:.3f}", flops)
+
+
+def intervals(bench: Bench) -> Iterator[Timing]:
+    from sacrebleu.significance import PairedTest
+
+    rows, bleu = bench.released_rows(), registry.metric("bleu", "cpu")[1]
+    if len(rows) < 2:
+        return
+    measure = bleu.load(bench.contexts(bleu)[0])
+
+    def ours() -> list[Any]:
+        resampler = Resampler(range(len(rows[0])), [0] * len(rows[0]))
+        found = [
+            estimate([bleu], [measure(row)[None]], resampler, {"": slice(None)})[0]["bleu"]
+            for row in rows
+        ]
+        corrected_p_values(found)
+        return [own.interval() for own in found]
+
+    def against_the_first() -> list[Any]:
+        systems = [(str(n), [item.output for item in row]) for n, row in enumerate(rows)]
+        references = list(map(list, zip(*(item.references for item in rows[0]), strict=True)))
+        metrics = {"BLEU": sacrebleu.BLEU(tokenize="none", force=True)}
+        return PairedTest(systems, metrics, references, "bs", n_samples=2000)()[1]["BLEU"]
+
+    seconds, found = timed(ours)
+    once, expected = timed(against_the_first)
+    gap = max(
+        abs((own.high - own.low) / 2 - other.ci) for own, other in zip(found, expected, strict=True)
+    )
+    # sacrebleu tests n - 1 pairs in a call, so all pairs take n / 2 times as long.
+    yield Timing(
+        f"BLEU intervals and all tests, {len(rows)} rows",
+        seconds,
+        once * len(rows) / 2,
+        f"half-widths within {gap:.2f}",
+    )
