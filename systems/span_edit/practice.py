@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import compress
-from statistics import quantiles
+from statistics import median, quantiles
 from typing import TYPE_CHECKING
 
 import torch
@@ -101,10 +101,12 @@ def _first_editor(
     return network
 
 
-def _without_the_shortest(split: Labelled) -> Labelled:
-    """A sentence of a few words has no content to keep, and teaches the editor to replace it."""
-    least = quantiles(map(len, split.rows), n=5)[0]
-    kept = [len(row) >= least for row in split.rows]
+def _of_usual_length(split: Labelled) -> Labelled:
+    """A sentence of a few words has no content to keep, and teaches the editor to replace it. In
+    drafts of a very long one, the reward cannot tell so many edits apart, and entropy runs away."""
+    lengths = [len(row) for row in split.rows]
+    least, most = quantiles(lengths, n=5)[0], 3 * median(lengths)
+    kept = [least <= length <= most for length in lengths]
     return Labelled(list(compress(split.rows, kept)), list(compress(split.labels, kept)))
 
 
@@ -113,8 +115,8 @@ class Practice(Objective):
         self, network: EditorNetwork, settings: Editor, lexicon: Lexicon, reward: Reward
     ) -> None:
         self.network, self.settings, self.reward = network, settings, reward
-        self.train = _without_the_shortest(lexicon.train)
-        self.dev = _without_the_shortest(lexicon.labelled("dev", settings.dev_sentences))
+        self.train = _of_usual_length(lexicon.train)
+        self.dev = _of_usual_length(lexicon.labelled("dev", settings.dev_sentences))
         self.optimisers = [adam(network.parameters(), settings.recipe.learning_rate)]
         self.lengths = [len(row) for row in self.train.rows]
 
