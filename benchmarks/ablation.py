@@ -32,7 +32,7 @@ def practised(weights: Weights, steps: int) -> SpanEdit:
 @click.option("--task", default="yelp")
 @click.option("--data")
 @click.option("--store")
-@click.option("--steps", default=400, help="Of each editor's practice.")
+@click.option("--steps", default=300, help="Of each editor's practice.")
 def main(task: str, steps: int, **options: Any) -> None:
     systems = {name: practised(weights, steps) for name, weights in VARIANTS.items()}
     systems |= {"no-practice": practised(Weights(), 1), "span-edit": SpanEdit()}
@@ -41,7 +41,7 @@ def main(task: str, steps: int, **options: Any) -> None:
         task,
         preset="cpu",
         split="dev",
-        limit=1000,
+        limit=400,
         metrics=["joint", "accuracy", "self_bleu"],
         out="build/ablation",
         **options,
