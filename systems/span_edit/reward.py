@@ -6,7 +6,7 @@
 * s(fluency * f + 0.1 - shrinkage) f: the critic's log odds that the draft is a real sentence
 + likelihood * the infiller's log ratio of new to old, for each edit
 - change * word trigrams lost or gained / length
-    - topic * rare, style-free words lost or gained / length
+- topic * rare, style-free words lost or gained / length
 """
 
 from __future__ import annotations
