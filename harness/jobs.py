@@ -1,4 +1,4 @@
-"""The three kinds of work: fit a part, transfer a shard, score a shard.
+"""The kinds of work: fit a part, and transfer, encode or score a shard.
 
 A job is a plain object with a key. Only the engine knows that it runs on an actor.
 """
@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+import safetensors.numpy
 
 from harness.code_version import code_version
 from harness.corpus import Conventions, Corpus
@@ -61,6 +62,8 @@ class Job(ABC):
     priority: ClassVar[int]
 
     setup: Setup
+    #: The key of an `EncodeShard` whose result spares it work, and does not change its own.
+    encodings: str | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -132,6 +135,22 @@ class ScoreShard(Job):
             self.setup.component, loaded, self.items, context.conventions.cased
         )
         return Entry(files={"statistics.npy": array_to_bytes(statistics)})
+
+
+@dataclass(frozen=True)
+class EncodeShard(ScoreShard):
+    """Scores copies of the sources, for the encodings that every row of a board needs again."""
+
+    shelf = "encodings"
+
+    def work(self, context: Context, loaded: Measure) -> Entry:
+        context.encodings.clear()
+        super().work(context, loaded)
+        return Entry(files={"encodings": safetensors.numpy.save(dict(context.encodings))})
+
+
+def encodings_from(entry: Entry) -> dict[str, Any]:
+    return safetensors.numpy.load(entry.files["encodings"])
 
 
 def transfer_texts(transfer: Transfer, texts: Sequence[str], target: str) -> list[Result]:

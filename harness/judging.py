@@ -89,10 +89,12 @@ class Judging:
         with _blaming(name):
             return await self.session.workflow.fit(self.planner, name, self.metrics[name])
 
-    async def statistics(self, name: str, items: Sequence[Item]) -> Floats:
+    async def statistics(
+        self, name: str, items: Sequence[Item], copies: Sequence[Item] = ()
+    ) -> Floats:
         await self.fit(name)
         with _blaming(name):
-            return await self.session.workflow.score(self.setups[name], items)
+            return await self.session.workflow.score(self.setups[name], items, copies)
 
     async def judge(
         self,
@@ -107,18 +109,13 @@ class Judging:
         names = [
             n for n, m in self.metrics.items() if m.references == "unused" or not lost_references
         ]
-        # Where only some examples have references, all are compared with their sources alike.
-        kept = slice(None if self.has_references else 0)
         items = [
-            [
-                Item(e.source, r.text, e.target, e.references[kept])
-                for e, r in zip(examples, run, strict=True)
-            ]
-            for run in runs
+            [self._item(e, r.text) for e, r in zip(examples, run, strict=True)] for run in runs
         ]
 
         async def over_seeds(name: str) -> Floats:
-            return np.stack(await all_of(self.statistics(name, own) for own in items))
+            copies = self._copies if self.metrics[name].encodes else ()
+            return np.stack(await all_of(self.statistics(name, own, copies) for own in items))
 
         statistics = await all_of(map(over_seeds, names))
         metrics = [self.metrics[name] for name in names]
@@ -138,6 +135,15 @@ class Judging:
         for metric, own in zip(metrics, statistics, strict=True):
             each |= scores_by_column(metric, own[0])
         return Scored(row, keys, overall, list(runs[0]), each)
+
+    def _item(self, example: Example, output: str) -> Item:
+        # Where only some examples have references, all are compared with their sources alike.
+        references = example.references if self.has_references else ()
+        return Item(example.source, output, example.target, references)
+
+    @cached_property
+    def _copies(self) -> list[Item]:
+        return [self._item(example, example.source) for example in self.examples]
 
     @cached_property
     def _resampler(self) -> Resampler:

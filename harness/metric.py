@@ -53,6 +53,9 @@ class Metric(Component, ABC):
     #: If so, the board shows how it scores real sentences as examples of their own style.
     recognises_style: ClassVar[bool] = False
 
+    #: Whether it fills `context.encodings`. Those of sources and references are then stored.
+    encodes: ClassVar[bool] = False
+
     @property
     @abstractmethod
     def columns(self) -> tuple[Column, ...]: ...

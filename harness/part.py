@@ -7,10 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
+from cachetools import LRUCache
+
 from harness.corpus import Conventions, Corpus
 
 Loaded = TypeVar("Loaded")
 Precision = Literal["float32", "bfloat16"]
+
+_ENCODING_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,10 @@ def _ignore(*_: object) -> None:
     pass
 
 
+def _no_encodings() -> LRUCache[str, Any]:
+    return LRUCache(_ENCODING_BYTES, lambda array: array.nbytes + 500)
+
+
 @dataclass
 class Context:
     """Where and how a component runs, and its access to its parts."""
@@ -84,6 +92,8 @@ class Context:
     checkpoint: bytes | None = None
     save_checkpoint: Callable[[bytes], None] = _ignore
     progress: Callable[[float], None] = _ignore
+    #: The arrays that networks have lately made of texts, by network and text.
+    encodings: LRUCache[str, Any] = field(default_factory=_no_encodings, init=False, repr=False)
     _loaded: dict[Part, Any] = field(default_factory=dict, init=False, repr=False)
 
     def use(self, part: Part[Loaded]) -> Loaded:

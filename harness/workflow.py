@@ -1,15 +1,15 @@
 """Fit, transfer, score. Each step takes its result from the store, or has the engine compute it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import asdict, replace
-from itertools import count, groupby
-from typing import TypeVar
+from itertools import count, groupby, zip_longest
+from typing import Any, TypeVar
 
 import numpy as np
 
 from harness.engine import Engine, JobError, ShardError
-from harness.jobs import Fit, Job, ScoreShard, Setup, TransferShard, array_from_bytes
+from harness.jobs import EncodeShard, Fit, Job, ScoreShard, Setup, TransferShard, array_from_bytes
 from harness.metric import Floats, Item
 from harness.part import Component
 from harness.plan import Planner
@@ -51,7 +51,7 @@ class Workflow:
             progress,
             shard_size,
         )
-        self._fits: dict[str, asyncio.Task[Entry]] = {}
+        self._shared: dict[str, asyncio.Task[Entry]] = {}
 
     async def fit(
         self, planner: Planner, name: str, component: Component, seed: int = 0
@@ -60,10 +60,7 @@ class Workflow:
 
         async def fit_with_parts(job: Fit) -> dict[str, Entry]:
             below = await self.fit(planner, name, job.setup.component, seed)
-            if job.key not in self._fits:
-                self._fits[job.key] = asyncio.create_task(self._fit(job))
-            # Shielded, since other systems may be waiting for the same part.
-            return below | {job.key: await asyncio.shield(self._fits[job.key])}
+            return below | {job.key: await self._once(job, self._fit)}
 
         groups = await all_of(fit_with_parts(planner.fit(name, p, seed)) for p in component.parts())
         return {key: entry for group in groups for key, entry in group.items()}
@@ -78,12 +75,28 @@ class Workflow:
         with self.progress.bar(f"{setup.label} transfers") as bar:
             return await tracked(bar, [self._transfer_shard(job) for job in jobs])
 
-    async def score(self, setup: Setup, items: Sequence[Item]) -> Floats:
-        jobs = [ScoreShard(setup, shard) for shard in _shards(items, _SCORE_SHARD)]
-        entries = await all_of(map(self._result, jobs))
-        return np.concatenate(
-            [array_from_bytes(entry.files["statistics.npy"]) for entry in entries]
-        )
+    async def score(self, setup: Setup, items: Sequence[Item], copies: Sequence[Item]) -> Floats:
+        """`copies`, if any, are the same examples with their sources as outputs."""
+
+        async def statistics(shard: Sequence[Item], copied: Sequence[Item] | None) -> Floats:
+            job = ScoreShard(setup, shard)
+            entry = self.store.cache(job.shelf).get(job.key)
+            if entry is None:
+                if copied:
+                    encoding = EncodeShard(setup, copied)
+                    await self._once(encoding, self._encode)
+                    job = replace(job, encodings=encoding.key)
+                entry = await self._result(job)
+            return array_from_bytes(entry.files["statistics.npy"])
+
+        shards = zip_longest(_shards(items, _SCORE_SHARD), _shards(copies, _SCORE_SHARD))
+        return np.concatenate(await all_of(statistics(*pair) for pair in shards))
+
+    async def _once(self, job: Job, work: Callable[[Job], Coroutine[Any, Any, Entry]]) -> Entry:
+        if job.key not in self._shared:
+            self._shared[job.key] = asyncio.create_task(work(job))
+        # Shielded, since other rows may be waiting for the same job.
+        return await asyncio.shield(self._shared[job.key])
 
     async def _result(
         self, job: Job, on_progress: Callable[[float], None] = lambda done: None
@@ -95,7 +108,10 @@ class Workflow:
             shelf.put(job.key, entry)
         return entry
 
-    async def _fit(self, job: Fit) -> Entry:
+    async def _encode(self, job: Job) -> Entry:
+        return Entry((await self._result(job)).info)
+
+    async def _fit(self, job: Job) -> Entry:
         with self.progress.bar(f"{job.setup.label} fits") as bar:
             entry = await self._result(job, bar.update)
             if bar.started:

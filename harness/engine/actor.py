@@ -1,5 +1,6 @@
 """The actor. It holds one system, metric or part at a time, on the resources it was given."""
 
+import ctypes
 import gc
 import os
 import queue
@@ -17,8 +18,9 @@ import ray
 from harness.engine.startup import Surroundings
 from harness.errors import HarnessError
 from harness.hardware import local_hardware
-from harness.jobs import ContractError, Job, Setup, artifact_from
+from harness.jobs import ContractError, Job, Setup, artifact_from, encodings_from
 from harness.part import Context, Part
+from harness.store import Entry
 
 #: A name and a value: started, progress, checkpoint, and last done, failed or broken.
 Event = tuple[str, Any]
@@ -36,6 +38,8 @@ class Actor:
         self.gpus = ",".join(map(str, ray.get_gpu_ids()))
         os.environ["CUDA_VISIBLE_DEVICES"] = self.gpus
         os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(cpus)
+        # Importing torch and transformers would set off a second's worth of collections.
+        gc.set_threshold(100_000)
         self.cpus = cpus
         self.thread = ThreadPoolExecutor(1)
         self.held: tuple[str, Context, Any] | None = None
@@ -43,17 +47,24 @@ class Actor:
     def ready(self) -> None:
         pass
 
-    def run(self, job: Job, parts: dict[str, Any], checkpoint: bytes | None) -> Iterator[Event]:
+    def run(
+        self, job: Job, parts: dict[str, Any], checkpoint: bytes | None, encodings: Entry | None
+    ) -> Iterator[Event]:
         """`parts` holds object references, so each is fetched only if it is used."""
         events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
-        work = self.thread.submit(self._work, job, parts, checkpoint, events)
+        work = self.thread.submit(self._work, job, parts, checkpoint, encodings, events)
         work.add_done_callback(lambda _: events.put(None))
         while event := events.get():
             yield event
         yield work.result()
 
     def _work(
-        self, job: Job, parts: dict[str, Any], checkpoint: bytes | None, events: queue.SimpleQueue
+        self,
+        job: Job,
+        parts: dict[str, Any],
+        checkpoint: bytes | None,
+        encodings: Entry | None,
+        events: queue.SimpleQueue,
     ) -> Event:
         reported_at = 0.0
 
@@ -69,6 +80,7 @@ class Actor:
             return "broken", _explained(error)
         context.checkpoint, context.progress = checkpoint, report
         context.save_checkpoint = lambda state: events.put(("checkpoint", state))
+        context.encodings.update(encodings_from(encodings) if encodings else {})
         events.put(("started", None))
         try:
             entry = job.run(context, loaded)
@@ -80,7 +92,7 @@ class Actor:
     def _hold(self, setup: Setup, parts: dict[str, Any]) -> tuple[Context, Any]:
         if self.held is None or self.held[0] != setup.key:
             self.held = None
-            gc.collect()
+            _free_memory()
             random.seed(setup.seed)
             np.random.seed(setup.seed)
             device = self._device() if setup.component.needs.gpu else "cpu"
@@ -105,6 +117,14 @@ class Actor:
         if device == "cuda":
             return sys.modules["torch"].cuda.get_device_name()
         return f"{local_hardware().processor}, {self.cpus} core{'s' * (self.cpus > 1)} an actor"
+
+
+def _free_memory() -> None:
+    gc.collect()
+    gc.freeze()  # What is left is libraries, which the next collection need not walk again.
+    # glibc keeps freed blocks, which the next component's tensors seldom fit: gigabytes over a run.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _explained(error: BaseException) -> str:

@@ -5,15 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 import ray
+from cachetools import LRUCache
 
 from harness.engine import JobError, ShardError
 from harness.engine.cluster import Cluster
 from harness.engine.placement import Placement, Worker
-from harness.jobs import Fit, Job, TransferShard
+from harness.jobs import EncodeShard, Fit, Job, TransferShard
 from harness.progress import Progress
 from harness.store import Entry, Store
 
 _ATTEMPTS = 3
+_ENCODED_SHARDS_KEPT = 8
 
 
 class Pool:
@@ -25,9 +27,11 @@ class Pool:
         self.checkpoints = store.cache("checkpoints")
         #: A part enters the object store once, and Ray copies it to each node once.
         self._parts: dict[str, Any] = {}
+        self._encodings: LRUCache[str, Any] = LRUCache(_ENCODED_SHARDS_KEPT)
 
     def close(self) -> None:
         self._parts.clear()
+        self._encodings.clear()
         self.placement.close()
 
     async def run(self, job: Job, on_progress: Callable[[float], None]) -> Entry:
@@ -57,7 +61,12 @@ class Pool:
         saved = self.checkpoints.get(job.key) if isinstance(job, Fit) else None
         if saved:
             self.progress.say(f"{job.setup.label}: resuming from a checkpoint.")
-        events = worker.actor.run.remote(job, parts, saved.files["state"] if saved else None)
+        events = worker.actor.run.remote(
+            job,
+            parts,
+            saved and saved.files["state"],
+            job.encodings and self._encoded(job.encodings),
+        )
         async with asyncio.timeout(None) as deadline:
             async for reference in events:
                 name, value = await reference
@@ -74,6 +83,11 @@ class Pool:
         if name == "done":
             return value
         raise ShardError(value) if name == "failed" else JobError(value)
+
+    def _encoded(self, key: str) -> Any:
+        if key not in self._encodings:
+            self._encodings[key] = ray.put(self.store.cache(EncodeShard.shelf).get(key))
+        return self._encodings[key]
 
     def _reference(self, key: str) -> Any:
         if key not in self._parts:

@@ -133,6 +133,11 @@ def _stop_local(earlier: set[psutil.Process]) -> None:
     ours = [child for child in children if _is_ray(child)]
     ours += [process for child in ours for process in _descendants(child)]
     try:
+        # The autoscaler's monitor has no work on one machine, and would take a second to stop.
+        for process in ours:
+            with suppress(psutil.Error):
+                if any("/ray/autoscaler/" in word for word in process.cmdline()):
+                    process.kill()
         ray.shutdown()
     finally:
         # ray.shutdown does not wait for a worker that is busy in native code.

@@ -11,18 +11,33 @@ from torch import Tensor
 Value = TypeVar("Value")
 
 _BATCHES_PER_BUCKET = 32
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-def training_batches(lengths: Sequence[int], size: int, seed: int) -> Iterator[list[int]]:
-    """Indices without end. The order depends on the seed alone, so a resumed fit can replay it."""
+def training_batches(
+    lengths: Sequence[int], size: int, seed: int, alternate: bool = False
+) -> Iterator[list[int]]:
+    """Indices without end. The order depends on the seed alone, so a resumed fit can replay it.
+
+    With `alternate`, any few batches in a row span the lengths, as one random batch would.
+    """
     sizes = np.asarray(lengths)
     bucket = size * _BATCHES_PER_BUCKET
     for epoch in count():
         random = np.random.default_rng([seed, epoch])
         order = random.permutation(len(sizes))
         order = order[np.lexsort((sizes[order], np.arange(len(order)) // bucket))]
-        for start in random.permutation(range(0, len(order), size)):
+        starts = np.arange(0, len(order), size)
+        for start in _alternating(starts, random) if alternate else random.permutation(starts):
             yield order[start : start + size].tolist()
+
+
+def _alternating(starts: np.ndarray, random: np.random.Generator) -> Iterator[int]:
+    """Steps of the golden ratio go round a bucket's sorted batches as evenly as any can."""
+    for first in range(0, len(starts), _BATCHES_PER_BUCKET):
+        bucket = starts[first : first + _BATCHES_PER_BUCKET]
+        places = (random.random() + _GOLDEN_RATIO * np.arange(len(bucket))) % 1
+        yield from bucket[places.argsort().argsort()]
 
 
 def inference_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:

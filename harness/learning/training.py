@@ -38,6 +38,8 @@ class Objective(ABC):
     optimisers: Sequence[Optimizer]
     #: The length of each training example.
     lengths: Sequence[int]
+    #: A decoder must learn where sentences end, and a run of short or long batches misleads it.
+    alternates_lengths = False
 
     @abstractmethod
     def updates(self, batch: list[int], progress: float) -> Iterator[Update]:
@@ -73,7 +75,9 @@ def train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[s
     state = _resume(objective, context.checkpoint) if context.checkpoint else _State()
     groups = [group for optimiser in objective.optimisers for group in optimiser.param_groups]
     rates = [group["lr"] for group in groups]
-    batches = training_batches(objective.lengths, recipe.batch_size, context.seed)
+    batches = training_batches(
+        objective.lengths, recipe.batch_size, context.seed, objective.alternates_lengths
+    )
     saved_at = time.monotonic()
 
     network.train()

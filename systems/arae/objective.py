@@ -20,6 +20,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from harness.corpus import Corpus
 from harness.learning.batches import inference_batches, pad
 from harness.learning.classification import Labelled
+from harness.learning.losses import total_surprise
 from harness.learning.network import pack, vocabulary_of, weights_of
 from harness.learning.sentences import SplitCorpus
 from harness.learning.training import Objective, Update, adam, train
@@ -96,6 +97,7 @@ def _couples(split: Labelled) -> list[Couple]:
 
 class AraeObjective(Objective):
     network: Networks
+    alternates_lengths = True
     hindrance = 1.0
 
     def __init__(
@@ -131,7 +133,7 @@ class AraeObjective(Objective):
 
         noise = settings.noise * settings.final_noise**progress
         logits, targets = self._reconstruct(codes + noise * torch.randn_like(codes), tokens)
-        loss = cross_entropy(logits, targets, ignore_index=PAD)
+        loss = total_surprise(logits, targets) / (targets != PAD).sum()
         loss = loss + hindrance * settings.adversary * self._style_loss(codes, 1 - styles)
         if settings.critic != "none":
             loss = loss + settings.critic_weight * networks.criticise(codes).mean()

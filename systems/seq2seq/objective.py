@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from math import exp
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 import torch
@@ -13,6 +14,7 @@ from torch.nn.functional import cross_entropy
 
 from harness.corpus import Corpus, Pair, Sides, shuffled
 from harness.learning.batches import inference_batches
+from harness.learning.losses import total_surprise
 from harness.learning.network import inference, pack
 from harness.learning.training import Objective, Update, adam, train
 from harness.learning.vectors import word_vectors
@@ -81,6 +83,7 @@ def _rewrites(
 
 class Translation(Objective):
     network: Network
+    alternates_lengths = True
 
     def __init__(
         self, network: Network, train: list[Rewrite], dev: list[Rewrite], rate: float
@@ -88,11 +91,13 @@ class Translation(Objective):
         self.network, self.train, self.dev = network, train, dev
         self.optimisers = [adam(network.parameters(), rate)]
         self.lengths = [max(len(rewrite.source), len(rewrite.target)) for rewrite in train]
+        self.usual_words = fmean(len(rewrite.target) + 1 for rewrite in train)
 
     def updates(self, batch: list[int], progress: float) -> Iterator[Update]:
         logits, targets, spelling = self._predict([self.train[i] for i in batch])
-        surprise = cross_entropy(logits, targets, ignore_index=PAD, reduction="sum")
-        yield "train", (surprise + spelling) / (targets != PAD).sum(), self.optimisers[0]
+        # A mean over the batch's own words would make those of short sentences count for more.
+        loss = (total_surprise(logits, targets) + spelling) / (len(batch) * self.usual_words)
+        yield "train", loss, self.optimisers[0]
 
     def evaluate(self) -> dict[str, float]:
         surprise = spelling_surprise = right = words = 0.0

@@ -27,14 +27,15 @@ def cosine_scorer(model: Pretrained, context: Context) -> PairScorer:
     encoder = Encoder(model)
     for_scoring(encoder, context)
     vectors = Remembering(
+        f"sentence vectors of {model}",
         partial(encoder.rows, limit=_SENTENCE_PIECES),
         lambda rows: normalize(encoder.pooled(rows)),
         context,
     )
 
     def score(pairs: Sequence[tuple[str, str]]) -> Floats:
-        found = torch.stack(vectors([text for pair in pairs for text in pair]))
-        return (found[::2] * found[1::2]).sum(1).double().numpy()
+        found = np.stack(vectors([text for pair in pairs for text in pair]))
+        return (found[::2] * found[1::2]).sum(1, dtype=np.float64)
 
     return score
 
@@ -44,16 +45,19 @@ def matching_scorer(model: Pretrained, layer: int, context: Context) -> PairScor
     for_scoring(encoder, context)
 
     def piece_vectors(rows: Tensor) -> list[Tensor]:
-        states = normalize(encoder(rows).float(), dim=2)
+        # Half precision halves what is stored, and moves a cosine by about 0.00001.
+        states = normalize(encoder(rows).float(), dim=2).half()
         return [
             own[:length] for own, length in zip(states, (rows > 0).sum(1).tolist(), strict=True)
         ]
 
-    vectors = Remembering(encoder.rows, piece_vectors, context)
+    vectors = Remembering(f"layer {layer} of {model}", encoder.rows, piece_vectors, context)
 
     def score(pairs: Sequence[tuple[str, str]]) -> Floats:
-        found = [own.numpy() for own in vectors([text for pair in pairs for text in pair])]
-        return np.array([_greedy_f1(a @ b.T) for a, b in zip(found[::2], found[1::2], strict=True)])
+        found = vectors([text for pair in pairs for text in pair])
+        # NumPy is slow to widen half precision.
+        widened = (torch.from_numpy(own).float().numpy() for own in found)
+        return np.array([_greedy_f1(a @ b.T) for a, b in zip(widened, widened, strict=True)])
 
     return score
 

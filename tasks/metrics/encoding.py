@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 
 import torch
-from cachetools import LRUCache
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from harness.digest import digest
 from harness.learning.batches import map_batches, pad
 from harness.learning.hub import load_encoder, load_tokenizer
 from harness.part import Context
 from harness.pretrained import Pretrained
-
-_CACHE_BYTES = 2**29
 
 
 class Encoder(nn.Module):
@@ -49,23 +48,25 @@ class Remembering:
 
     def __init__(
         self,
+        name: str,
         rows: Callable[[Sequence[str]], list[list[int]]],
         function: Callable[[Tensor], Iterable[Tensor]],
         context: Context,
     ) -> None:
-        self.rows, self.function, self.device = rows, function, context.device
-        self.known: LRUCache[str, Tensor] = LRUCache(_CACHE_BYTES, lambda value: value.nbytes + 500)
+        """`name` tells this network, with its settings, from any other in the context."""
+        self.prefix, self.rows, self.function, self.context = digest(name), rows, function, context
 
     @torch.no_grad()
-    def __call__(self, texts: Sequence[str]) -> list[Tensor]:
-        found = {text: self.known[text] for text in texts if text in self.known}
-        if missing := [text for text in dict.fromkeys(texts) if text not in found]:
-            fresh = dict(
-                zip(missing, map_batches(self._encode, self.rows(missing), 1024), strict=True)
-            )
-            self.known.update(fresh)
-            found |= fresh
+    def __call__(self, texts: Sequence[str]) -> list[NDArray]:
+        known = self.context.encodings
+        found = {text: known.get(self.prefix + text) for text in dict.fromkeys(texts)}
+        if missing := [text for text, encoding in found.items() if encoding is None]:
+            fresh = map_batches(self._encode, self.rows(missing), 1024)
+            for text, encoding in zip(missing, fresh, strict=True):
+                found[text] = known[self.prefix + text] = encoding
         return [found[text] for text in texts]
 
-    def _encode(self, rows: list[list[int]]) -> list[Tensor]:
-        return [value.to("cpu", copy=True) for value in self.function(pad(rows, self.device))]
+    def _encode(self, rows: list[list[int]]) -> list[NDArray]:
+        # A view would keep its whole batch alive.
+        encodings = self.function(pad(rows, self.context.device))
+        return [encoding.numpy(force=True).copy() for encoding in encodings]

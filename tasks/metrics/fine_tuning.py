@@ -59,5 +59,5 @@ def fit(settings: EncoderJudge, corpus: Corpus, context: Context) -> Artifact:
 def load(settings: EncoderJudge, artifact: Artifact, context: Context) -> Classifier:
     network = restore(Network(settings), artifact, context)
     for_scoring(network.encoder, context)
-    logits = Remembering(network.rows, network, context)
-    return lambda texts: np.array([logit.item() for logit in logits(texts)])
+    logits = Remembering(repr(settings), network.rows, network, context)
+    return lambda texts: np.array(logits(texts), np.float64)

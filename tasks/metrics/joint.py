@@ -74,6 +74,8 @@ def leftover_clauses(item: Item) -> list[str]:
 
 @dataclass(frozen=True)
 class Fluency(Metric):
+    encodes = True
+
     fluency: FluencyJudge = FluencyJudge(recipe=Recipe(1500, 2, 32, 1.5e-4, evaluations=2))
     language: LanguageJudge = LanguageJudge()
 

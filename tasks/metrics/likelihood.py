@@ -67,8 +67,8 @@ def _likelihoods(settings: LanguageJudge, context: Context) -> Callable[[Sequenc
         )
         return -surprise.sum(1) / real.sum(1)
 
-    known = Remembering(rows, mean_log_probability, context)
-    return lambda texts: np.array([value.item() for value in known(texts)])
+    known = Remembering(repr(settings), rows, mean_log_probability, context)
+    return lambda texts: np.array(known(texts), np.float64)
 
 
 def fit(settings: LanguageJudge, corpus: Corpus, context: Context) -> Artifact:

@@ -21,6 +21,7 @@ PairScorer = Callable[[Sequence[tuple[str, str]]], Floats]
 @dataclass(frozen=True)
 class Similarity(Metric):
     references = "preferred"
+    encodes = True
 
     @abstractmethod
     def scorer(self, context: Context) -> PairScorer: ...
