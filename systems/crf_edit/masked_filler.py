@@ -140,6 +140,5 @@ class MaskedWords:
     def _best(self, style: int, requests: list[tuple[list[int], int]]) -> list[str]:
         rows, replaced = zip(*requests, strict=True)
         logits = self.network.word_logits(rows, style)
-        return best_other_words(
-            logits, torch.tensor(replaced, device=logits.device), self.vocabulary
-        )
+        best = best_other_words(logits, torch.tensor(replaced, device=logits.device), 1)
+        return [self.vocabulary.words[word] for (word,) in best.tolist()]

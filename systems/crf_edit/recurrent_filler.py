@@ -5,7 +5,7 @@ Neither LSTM has read the gap, so one pass over a sentence trains on, or fills, 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,12 +15,12 @@ from torch import Tensor, nn
 from harness.corpus import Corpus
 from harness.learning.batches import pad
 from harness.learning.network import inference, pack, restore, vocabulary_of
-from harness.learning.recurrent import BidirectionalLstm, SequenceDropout
 from harness.learning.sentences import SplitCorpus
 from harness.learning.training import train
 from harness.learning.vectors import word_vectors
-from harness.learning.vocabulary import END, PAD
+from harness.learning.vocabulary import END, PAD, SPECIALS
 from harness.part import Artifact, Context
+from systems.crf_edit.reader import Reader
 from systems.crf_edit.restoring import Restoring, best_other_words
 
 if TYPE_CHECKING:
@@ -30,26 +30,13 @@ _DEV_SENTENCES_PER_STYLE = 500
 _GAPS_AT_ONCE = 512
 
 
-class Network(nn.Module):
+class Network(Reader):
     def __init__(self, settings: RecurrentFiller, words: int) -> None:
-        super().__init__()
-        width = settings.width
-        self.words = nn.Embedding(words, width)
+        super().__init__(words, settings.width, settings.dropout)
         self.word_bias = nn.Parameter(torch.zeros(words))
-        self.styles = nn.Embedding(2, width)
-        self.lstm = BidirectionalLstm(width, width)
-        self.dropout = SequenceDropout(settings.dropout)
-        self.left, self.right = nn.Linear(width, 2 * width), nn.Linear(width, 2 * width)
-        self.head = nn.Sequential(nn.GELU(), nn.Linear(2 * width, width))
 
-    def sides(self, tokens: Tensor, styles: Tensor) -> tuple[Tensor, Tensor]:
-        """What each token tells a gap to its right, and a gap to its left."""
-        vectors = self.dropout(self.words(tokens) + self.styles(styles)[:, None])
-        from_left, from_right = self.lstm(vectors, (tokens != PAD).sum(1))
-        return self.left(from_left), self.right(from_right)
-
-    def word_logits(self, gaps: Tensor) -> Tensor:
-        return nn.functional.linear(self.head(gaps), self.words.weight, self.word_bias)
+    def word_logits(self, states: Tensor) -> Tensor:
+        return nn.functional.linear(states, self.words.weight, self.word_bias)
 
     def forward(
         self, rows: Sequence[Sequence[int]], styles: Sequence[float]
@@ -59,7 +46,7 @@ class Network(nn.Module):
         tokens = pad(rows, device)
         left, right = self.sides(tokens, torch.tensor(styles, device=device))
         words = tokens[:, 1:-1].flatten()
-        logits = self.word_logits(left[:, :-2] + right[:, 2:]).flatten(0, 1)
+        logits = self.word_logits(self.head(left[:, :-2] + right[:, 2:])).flatten(0, 1)
         return logits, words.masked_fill(words == END, PAD)
 
 
@@ -68,9 +55,7 @@ def fit(settings: RecurrentFiller, corpus: Corpus, context: Context) -> Artifact
     sentences = SplitCorpus(corpus)
     vocabulary = sentences.vocabulary(settings.words)
     network = Network(settings, len(vocabulary))
-    vectors = word_vectors(settings.vectors, vocabulary.words, settings.width)
-    network.words.weight.data = 0.3 * vectors + 0.05 * torch.randn_like(vectors)
-    network.styles.weight.data *= 0.2
+    network.start_from(word_vectors(settings.vectors, vocabulary.words, settings.width))
     training = sentences.labelled("train", vocabulary.framed)
     dev = sentences.labelled("dev", vocabulary.framed, _DEV_SENTENCES_PER_STYLE)
     objective = Restoring(network.to(context.device), training, dev, settings.recipe)
@@ -82,22 +67,27 @@ class GapWords:
         self.vocabulary, self.context = vocabulary_of(artifact), context
         self.network = restore(Network(settings, len(self.vocabulary)), artifact, context)
 
-    def logits(
-        self, sentences: Sequence[Words], gaps: Sequence[Sequence[Gap]], style: int
-    ) -> Iterator[tuple[Tensor, Tensor]]:
-        """In blocks: logits for one word in each gap, and the one word that is there, or PAD."""
-        device = self.context.device
-        tokens = pad([self.vocabulary.framed(words) for words in sentences], device)
-        left, right = self.network.sides(tokens, torch.full((len(tokens),), style, device=device))
-        places = np.array([(row, *gap) for row, own in enumerate(gaps) for gap in own])
-        for block in torch.from_numpy(places).to(device).split(_GAPS_AT_ONCE):
-            rows, starts, ends = block.T
-            replaced = torch.where(ends == starts + 1, tokens[rows, ends], PAD)
-            yield self.network.word_logits(left[rows, starts] + right[rows, ends + 1]), replaced
-
     def fill(
         self, sentences: Sequence[Words], gaps: Sequence[Sequence[Gap]], style: int
     ) -> list[str]:
+        device, network, fills = self.context.device, self.network, []
+        tokens = pad([self.vocabulary.framed(words) for words in sentences], device)
+        places = np.array([(row, *gap) for row, own in enumerate(gaps) for gap in own])
         with inference(self.context):
-            blocks = self.logits(sentences, gaps, style)
-            return [word for block in blocks for word in best_other_words(*block, self.vocabulary)]
+            left, right = network.sides(tokens, torch.full((len(tokens),), style, device=device))
+            for block in torch.from_numpy(places).to(device).split(_GAPS_AT_ONCE):
+                rows, starts, ends = block.T
+                states = network.head(left[rows, starts] + right[rows, ends + 1])
+                replaced = torch.where(ends == starts + 1, tokens[rows, ends], PAD)
+                fills += self._best(states, replaced).tolist()
+        return [self.vocabulary.words[word] for word in fills]
+
+    def _best(self, states: Tensor, replaced: Tensor) -> Tensor:
+        logits = self.network.word_logits(states)
+        if logits.dtype == torch.float32:
+            return best_other_words(logits, replaced, 1)[:, 0]
+        # bfloat16 often rounds the two best logits to one value, so float32 decides between them.
+        pairs = best_other_words(logits, replaced, 2)
+        exact = (states[:, None] * self.network.words(pairs)).sum(2) + self.network.word_bias[pairs]
+        exact.masked_fill_(pairs < len(SPECIALS), -torch.inf)  # There was no second choice.
+        return pairs.gather(1, exact.argmax(1, keepdim=True))[:, 0]

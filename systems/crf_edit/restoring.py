@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 from harness.learning.batches import inference_batches
 from harness.learning.classification import Labelled
 from harness.learning.training import Objective, Update, adam
-from harness.learning.vocabulary import PAD, SPECIALS, Vocabulary
+from harness.learning.vocabulary import PAD, SPECIALS
 from harness.recipe import Recipe
 
 
@@ -38,10 +38,13 @@ class Restoring(Objective):
         return self.network([split.rows[i] for i in batch], [split.labels[i] for i in batch])
 
 
-def best_other_words(logits: Tensor, replaced: Tensor, vocabulary: Vocabulary) -> list[str]:
+def best_other_words(logits: Tensor, replaced: Tensor, count: int) -> Tensor:
+    """For each gap, the `count` likeliest words but the one that is there."""
     logits = logits.float()
     logits[:, : len(SPECIALS)] = -torch.inf
-    logits.scatter_(1, replaced[:, None], -torch.inf)
-    # NumPy's argmax is vectorised on the CPU, and torch's is not.
-    best = logits.argmax(1) if logits.is_cuda else logits.numpy().argmax(1)
-    return [vocabulary.words[index] for index in best.tolist()]
+    words = [replaced]
+    for _ in range(count):
+        logits.scatter_(1, words[-1][:, None], -torch.inf)
+        # NumPy's argmax is vectorised on the CPU, and torch's is not.
+        words.append(torch.as_tensor((logits.numpy() if logits.is_cpu else logits).argmax(1)))
+    return torch.stack(words[1:], 1)

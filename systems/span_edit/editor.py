@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from harness.learning.vocabulary import END, PAD, UNKNOWN
-from systems.span_edit.infiller import NOTHING, Reader
+from systems.crf_edit.reader import Reader
+from systems.span_edit.infiller import NOTHING
 
 Token = TypeVar("Token")
 
@@ -68,7 +69,7 @@ class EditorNetwork(nn.Module):
 
     def forward(self, tokens: Tensor, styles: Tensor) -> Odds:
         """`styles` are the targets."""
-        vectors, from_left, from_right = self.reader(tokens, styles)
+        vectors, from_left, from_right = self.reader.read(tokens, styles)
         vectors = 2 * vectors.to(from_left.dtype)
         old_style = (self.leanings[tokens] * (1 - 2 * styles[:, None])).clamp(-1, 3.5)
         counted = self.counted(torch.stack([old_style, self.rarities[tokens]], 2))

@@ -16,11 +16,11 @@ from torch.nn import functional
 from harness.corpus import Corpus
 from harness.learning.batches import pad
 from harness.learning.network import pack, restore, weights_of
-from harness.learning.recurrent import BidirectionalLstm, SequenceDropout
 from harness.learning.training import train
 from harness.learning.vectors import word_vectors
 from harness.learning.vocabulary import END, PAD, START, UNKNOWN
 from harness.part import Artifact, Context
+from systems.crf_edit.reader import Reader
 from systems.crf_edit.restoring import Restoring
 from systems.span_edit.lexicon import Fill, Lexicon
 
@@ -34,28 +34,6 @@ _EMPTY_STRIDE = 5
 #: Gaps are padded to a multiple of this, since each new shape costs the CPU a compiled kernel.
 _GAP_BLOCK = 128
 _DEV_SENTENCES_PER_STYLE = 500
-
-
-class Reader(nn.Module):
-    """The layers that the editor inherits."""
-
-    def __init__(self, words: int, width: int) -> None:
-        super().__init__()
-        self.words, self.styles = nn.Embedding(words, width), nn.Embedding(2, width)
-        self.lstm = BidirectionalLstm(width, width)
-        self.dropout = SequenceDropout(0.1)
-        self.left, self.right = nn.Linear(width, 2 * width), nn.Linear(width, 2 * width)
-        self.head = nn.Sequential(nn.GELU(), nn.Linear(2 * width, width))
-
-    def forward(self, tokens: Tensor, styles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each token's vector, and the states that have read up to it from either side."""
-        vectors = self.dropout(self.words(tokens) + self.styles(styles)[:, None])
-        return vectors, *self.lstm(vectors, (tokens != PAD).sum(1))
-
-    def gaps(self, from_left: Tensor, from_right: Tensor) -> tuple[Tensor, Tensor]:
-        """For each token, the empty gap before it and the gap that it would leave."""
-        left, right = self.left(from_left).roll(1, 1), self.right(from_right)
-        return self.head(left + right), self.head(left + right.roll(-1, 1))
 
 
 class InfillerNetwork(nn.Module):
@@ -84,8 +62,7 @@ class InfillerNetwork(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Logits for gaps of the framed rows, and their fills, or PAD for none."""
         tokens = pad(rows, self.bias.device)
-        _, from_left, from_right = self.reader(tokens, tokens.new_tensor(styles))
-        left, right = self.reader.left(from_left), self.reader.right(from_right)
+        left, right = self.reader.sides(tokens, tokens.new_tensor(styles))
         places = torch.arange(tokens.numel(), device=tokens.device).view_as(tokens)
         empty = (tokens != PAD) & ((places + tokens.sum()) % _EMPTY_STRIDE == 0)
         by_width = [
@@ -120,8 +97,7 @@ def fit(settings: Infiller, corpus: Corpus, context: Context) -> Artifact:
     phrases = torch.tensor(sorted(lexicon.phrases(settings.phrases)), dtype=torch.int64).view(-1, 2)
     network = InfillerNetwork(settings, len(lexicon.vocabulary), phrases)
     vectors = word_vectors(settings.vectors, lexicon.vocabulary.words, settings.width)
-    network.reader.words.weight.data = 0.3 * vectors + 0.05 * torch.randn_like(vectors)
-    network.reader.styles.weight.data *= 0.2
+    network.reader.start_from(vectors)
     dev = lexicon.labelled("dev", _DEV_SENTENCES_PER_STYLE)
     objective = Restoring(network.to(context.device), lexicon.train, dev, settings.recipe)
     return pack(network, None, train(objective, settings.recipe, context))

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from random import Random
 from typing import NamedTuple
 
-from systems.span_edit.lexicon import Fill, Lexicon
+from systems.span_edit.lexicon import STRONGEST_LEANING, Fill, Lexicon
 
 #: A label that is not trained on.
 UNLABELLED = -1
@@ -27,9 +27,10 @@ class Lesson(NamedTuple):
 class Lessons:
     def __init__(self, lexicon: Lexicon) -> None:
         # The editor will mostly exchange words that carry style, so bad edits do too.
-        self.pull = (0.4 + lexicon.leanings(lexicon.words).abs().clamp(max=2.5)).tolist()
+        leanings = lexicon.leanings(lexicon.words).abs().clamp(max=STRONGEST_LEANING)
+        self.pull = (0.4 + leanings).tolist()
         self.fills = [*filter(lexicon.can_write, lexicon.words), *lexicon.phrases(_PHRASES)]
-        telling = 0.15 + lexicon.leanings(self.fills).abs().clamp(max=2.5) ** 1.5
+        telling = 0.15 + lexicon.leanings(self.fills).abs().clamp(max=STRONGEST_LEANING) ** 1.5
         self.shares = list(accumulate((lexicon.counts(self.fills).sum(0) * telling).tolist()))
         self.joints = lexicon.vocabulary.encode([",", ",", "and", "and", "but"])
         self.followers: dict[int, list[int]] = defaultdict(list)

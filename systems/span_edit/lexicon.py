@@ -17,6 +17,9 @@ from harness.learning.vocabulary import SPECIALS, UNKNOWN
 #: Indices of the words that fill a gap.
 Fill = tuple[int, ...]
 
+#: Where leanings serve as weights, they are capped at this.
+STRONGEST_LEANING = 2.5
+
 _WORDS = 10_000
 _PRIOR_COUNT = 5
 

@@ -33,7 +33,7 @@ from systems.span_edit.editor import (
     follow,
 )
 from systems.span_edit.infiller import InfillerNetwork
-from systems.span_edit.lexicon import Lexicon
+from systems.span_edit.lexicon import STRONGEST_LEANING, Lexicon
 from systems.span_edit.reward import Reward
 
 if TYPE_CHECKING:
@@ -42,7 +42,6 @@ if TYPE_CHECKING:
 #: What a fill's logit starts with: for its leaning to the target, and for its likeness to the old
 #: word by pretrained vectors and by the infiller's.
 _STYLE_PULL, _MEANING_PULL, _USAGE_PULL = 1.2, 4.0, 2.0
-_STRONGEST_LEANING = 2.5
 #: A phrase that leans less than this is two words that happen to meet.
 _WEAKEST_PHRASE = 0.7
 #: The temperature rises by this many times its first value.
@@ -65,7 +64,7 @@ def fit(settings: Editor, corpus: Corpus, context: Context) -> Artifact:
 def _telling_fills(lexicon: Lexicon, infiller: InfillerNetwork, count: int) -> Tensor:
     """The indices of the infiller's fills that are both frequent and typical of a style."""
     fills = infiller.fills()
-    leanings = lexicon.leanings(fills).abs().clamp(max=_STRONGEST_LEANING)
+    leanings = lexicon.leanings(fills).abs().clamp(max=STRONGEST_LEANING)
     usable = torch.tensor(list(map(lexicon.can_write, fills)))
     usable[infiller.written :] &= leanings[infiller.written :] > _WEAKEST_PHRASE
     merits = lexicon.counts(fills).sum(0) * (0.15 + leanings) ** 2 * usable
@@ -82,7 +81,7 @@ def _first_editor(
     network.fills = torch.tensor([(*fill, PAD)[:2] for fill in fills])
     network.fill_vectors.data = table[chosen]
     toward = torch.tensor([[-1], [1]]) * lexicon.leanings(fills)
-    network.fill_bias.data = bias[chosen] + _STYLE_PULL * toward.clamp(max=_STRONGEST_LEANING)
+    network.fill_bias.data = bias[chosen] + _STYLE_PULL * toward.clamp(max=STRONGEST_LEANING)
 
     network.leanings, network.rarities = lexicon.leanings(lexicon.words), lexicon.rarities()
     network.editable = torch.tensor(lexicon.editable)

@@ -109,7 +109,7 @@ class Reward:
     ) -> Tensor:
         """Summed over a draft's edits, each as if it were the only one."""
         reader, edited = self.infiller.reader, operations != KEEP
-        before, instead = reader.gaps(*reader(tokens, styles)[1:])
+        before, instead = reader.gaps(*reader.read(tokens, styles)[1:])
         rows, places, _ = edited.nonzero(as_tuple=True)
         inserts, deletes = operations[edited] == INSERT, operations[edited] == DELETE
         gaps = torch.where(inserts[:, None], before[rows, places], instead[rows, places])

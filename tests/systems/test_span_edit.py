@@ -122,7 +122,7 @@ def test_the_infiller_is_asked_for_every_word_and_phrase_and_cannot_see_them(lex
     assert any(len(span) == 2 for span in expected)
 
     tokens, reader = pad([[START, 5, 6, 7, END], [START, 5, 9, 7, END]], "cpu"), infiller.reader
-    before, instead = reader.gaps(*reader(tokens, torch.tensor([0, 0]))[1:])
+    before, instead = reader.gaps(*reader.read(tokens, torch.tensor([0, 0]))[1:])
     assert torch.allclose(*instead[:, 2], atol=1e-6) and not torch.allclose(*before[:, 2])
 
 
