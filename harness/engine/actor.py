@@ -39,7 +39,7 @@ class Actor:
         os.environ["CUDA_VISIBLE_DEVICES"] = self.gpus
         os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(cpus)
         # Importing torch and transformers would set off a second's worth of collections.
-        gc.set_threshold(100_000)
+        gc.set_threshold(10_000)
         self.cpus = cpus
         self.thread = ThreadPoolExecutor(1)
         self.held: tuple[str, Context, Any] | None = None
@@ -121,7 +121,6 @@ class Actor:
 
 def _free_memory() -> None:
     gc.collect()
-    gc.freeze()  # What is left is libraries, which the next collection need not walk again.
     # glibc keeps freed blocks, which the next component's tensors seldom fit: gigabytes over a run.
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

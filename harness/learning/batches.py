@@ -34,10 +34,10 @@ def training_batches(
 
 def _alternating(starts: np.ndarray, random: np.random.Generator) -> Iterator[int]:
     """Steps of the golden ratio go round a bucket's sorted batches as evenly as any can."""
+    places = (random.random() + _GOLDEN_RATIO * np.arange(len(starts))) % 1
     for first in range(0, len(starts), _BATCHES_PER_BUCKET):
-        bucket = starts[first : first + _BATCHES_PER_BUCKET]
-        places = (random.random() + _GOLDEN_RATIO * np.arange(len(bucket))) % 1
-        yield from bucket[places.argsort().argsort()]
+        bucket = slice(first, first + _BATCHES_PER_BUCKET)
+        yield from starts[bucket][places[bucket].argsort().argsort()]
 
 
 def inference_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:

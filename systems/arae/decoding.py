@@ -1,4 +1,7 @@
-"""Greedy decoding, from a sentence's code or from a generated one."""
+"""Greedy decoding, from a sentence's code or from a generated one.
+
+It is always in float32: bfloat16 is no faster here, and would change one output in twelve.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ import torch
 from torch import Tensor
 
 from harness.learning.batches import map_batches, pad
-from harness.learning.network import inference, restore, vocabulary_of
+from harness.learning.network import restore, vocabulary_of
 from harness.learning.vocabulary import END, START
 from harness.part import Artifact, Context
 from harness.text.render import render
@@ -38,14 +41,14 @@ class Decoder:
             return self._decode(codes, target, [len(row) + _EXTRA_WORDS for row in rows])
 
         rows = [[*self.vocabulary.encode(split_words(t, conventions.cased)), END] for t in texts]
-        with inference(self.context):
+        with torch.no_grad():
             outputs = map_batches(rewrite, rows)
         return [render(t, words, conventions) for t, words in zip(texts, outputs, strict=True)]
 
     def sample(self, count: int, style: str, seed: int) -> list[str]:
         noise = torch.randn(count, NOISE_WIDTH, generator=torch.Generator().manual_seed(seed))
         outputs = []
-        with inference(self.context):
+        with torch.no_grad():
             for batch in noise.to(self.context.device).split(256):
                 codes = self.networks.generate(batch)
                 outputs += self._decode(codes, style, [_SAMPLE_WORDS] * len(codes))

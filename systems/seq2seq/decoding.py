@@ -1,4 +1,8 @@
-"""Beam search over a whole batch at once, and what to write for an unknown word."""
+"""Beam search over a whole batch at once, and what to write for an unknown word.
+
+It is always in float32. One word chosen otherwise changes all that follow, and bfloat16 would
+move a board's scores by up to half a point.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +13,11 @@ from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
+from torch.nn.functional import linear, pad
 
 from harness.learning.batches import map_batches
-from harness.learning.network import inference, restore, vocabulary_of
+from harness.learning.network import restore, vocabulary_of
+from harness.learning.recurrent import FusedCell
 from harness.learning.vocabulary import END, PAD, SPECIALS, START, UNKNOWN
 from harness.part import Artifact, Context
 from harness.text.render import render
@@ -22,6 +28,7 @@ if TYPE_CHECKING:
     from systems.seq2seq import EncoderDecoder, Seq2seq
 
 _LANES = 128
+_WORDS_AT_ONCE = 4096
 _SENTENCES_BLOCK, _HYPOTHESES_BLOCK = 16, 64
 #: So few that their logits stay in the processor's cache.
 _HYPOTHESES_AT_ONCE = 128
@@ -44,28 +51,47 @@ def _unfinished(finished: Tensor, block: int) -> Tensor:
     return finished.argsort(stable=True)[:wanted].sort().values
 
 
-def best_of_each_row(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk`, several times as fast on a CPU: the best lie in the lanes with the best maxima."""
-    depth = scores.size(1) // _LANES
-    if count > _LANES or not depth:
-        return scores.topk(min(count, scores.size(1)))
-    whole = depth * _LANES
-    lanes = scores[:, :whole].unflatten(1, (depth, _LANES)).amax(1).topk(count).indices
-    starts = torch.arange(0, whole, _LANES, device=scores.device)
-    rest = torch.arange(whole, scores.size(1), device=scores.device).expand(len(scores), -1)
-    columns = torch.cat([(lanes[..., None] + starts).flatten(1), rest], 1)
-    best, places = scores.gather(1, columns).topk(count)
-    return best, columns.gather(1, places)
+def _linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """On AMD processors oneDNN is up to twice as fast as MKL, which torch would use."""
+    if inputs.is_cpu and torch.backends.mkldnn.is_available():
+        return linear(inputs.to_mkldnn(), weight, bias).to_dense()
+    return linear(inputs, weight, bias)
+
+
+def best_continuations(
+    scores: Tensor, gains: Tensor, rows: Tensor, count: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Each sentence's best of `scores[..., None] + gains[rows]`, with their hypotheses and words.
+
+    It is several times as fast as one `topk` on a CPU. Word w lies in lane w mod `_LANES`, and
+    the best lie in the lanes with the best maxima.
+    """
+    lanes = gains.unflatten(1, (-1, _LANES))
+    maxima = (scores[..., None] + lanes.amax(1)[rows]).flatten(1)
+    chosen = maxima.topk(min(count, maxima.size(1))).indices
+    parents, chosen = chosen // _LANES, chosen % _LANES
+    candidates = scores.gather(1, parents)[..., None] + lanes[rows.gather(1, parents), :, chosen]
+    best, places = candidates.flatten(1).topk(min(count, candidates[0].numel()))
+    among, depths = places // lanes.size(1), places % lanes.size(1)
+    return best, parents.gather(1, among), depths * _LANES + chosen.gather(1, among)
 
 
 class Translator:
     def __init__(self, settings: EncoderDecoder, artifact: Artifact, context: Context) -> None:
         self.network = restore(Network(settings, vocabulary_of(artifact)), artifact, context)
+        self.network.decoder = FusedCell(self.network.decoder).to(context.device)
         self.context = context
 
     @cached_property
     def _word_vectors(self) -> Tensor:
         return self.network.embed([self.network.vocabulary.words])[0]
+
+    @cached_property
+    def _output(self) -> tuple[Tensor, Tensor]:
+        """The output layer, filled up to whole lanes with words that are never chosen."""
+        weight, bias = self.network.output_layer()
+        spare = -len(bias) % _LANES
+        return pad(weight, (0, 0, 0, spare)), pad(bias, (0, spare), value=-torch.inf)
 
     def translate(self, texts: Sequence[str], target: str, settings: Seq2seq) -> list[str]:
         conventions = self.context.conventions
@@ -74,8 +100,9 @@ class Translator:
         def rewrite(batch: list[list[str]]) -> list[list[str]]:
             return self._resolve_unknown(batch, self.search(batch, style, settings), style)
 
-        with inference(self.context):
-            outputs = map_batches(rewrite, [split_words(t, conventions.cased) for t in texts], 2048)
+        sources = [split_words(text, conventions.cased) for text in texts]
+        with torch.no_grad():
+            outputs = map_batches(rewrite, sources, _WORDS_AT_ONCE)
         return [render(t, words, conventions) for t, words in zip(texts, outputs, strict=True)]
 
     def search(self, sources: Sentences, style: int, settings: Seq2seq) -> list[list[str]]:
@@ -98,20 +125,18 @@ class Translator:
             state, _ = network.step(previous, memory, state)
             at = _unfinished(finished.flatten(), _HYPOTHESES_BLOCK)
             growing = at // finished.size(1), at % finished.size(1)
-            best_gains, best_words = self._next_words(
+            gains = self._gains(
                 state.attentional[growing],
                 tokens[growing][:, 1:],
                 copies[owners[growing[0]]],
                 settings,
             )
-            gains = scores.new_empty(*scores.shape, best_gains.size(1))
-            words = torch.empty_like(gains, dtype=torch.int64)
-            gains[growing], words[growing] = best_gains, best_words
-            gains[finished], words[finished] = -torch.inf, PAD
-            gains[..., 0][finished] = 0
-            scores, chosen = (scores[..., None] + gains).flatten(1).topk(gains.size(2))
+            places = torch.empty_like(finished, dtype=torch.int64)
+            places[growing] = torch.arange(len(at), device=device)
+            places.masked_fill_(finished, len(at))
+            scores, parents, words = best_continuations(scores, gains, places, settings.beam)
+            words.masked_fill_(scores.isneginf(), PAD)  # The beam is wider than the choice.
             rows = torch.arange(len(owners), device=device)[:, None]
-            parents, words = chosen // gains.size(2), words.flatten(1)[rows, chosen]
             tokens = torch.cat([tokens[rows, parents], words[..., None]], 2)
             finished = (words == END) | (words == PAD)
 
@@ -133,25 +158,22 @@ class Translator:
         spelling = network.vocabulary.words
         return [[spelling[t] for t in best[i] if t not in (END, PAD)] for i in range(len(sources))]
 
-    def _next_words(
-        self, states: Tensor, written: Tensor, sources: Tensor, settings: Seq2seq
-    ) -> tuple[Tensor, Tensor]:
-        """For each hypothesis, the best next words' penalised log probabilities, and the words."""
-        missing = ((sources != PAD).sum(1) - 1 - written.size(1)).relu()
-        ending, repeating = (
-            settings.brevity * missing,
-            settings.repetition * _used_up(written, sources),
-        )
+    def _gains(self, states: Tensor, written: Tensor, sources: Tensor, settings: Seq2seq) -> Tensor:
+        """Each hypothesis's penalised log probability of each word, in whole lanes. A last row
+        stands for the finished hypotheses."""
+        gains = states.new_empty(len(states) + 1, len(self._output[1]))
+        gains[-1].fill_(-torch.inf)[PAD] = 0
+        growing = gains[:-1]
+        for own, out in zip(
+            states.split(_HYPOTHESES_AT_ONCE), growing.split(_HYPOTHESES_AT_ONCE), strict=True
+        ):
+            torch.log_softmax(_linear(own, *self._output), 1, out=out)
         barred = written.new_tensor([PAD, START] if written.size(1) else [PAD, START, END])
-        found = []
-        for start in range(0, len(states), _HYPOTHESES_AT_ONCE):
-            own = slice(start, start + _HYPOTHESES_AT_ONCE)
-            gains = self.network.word_logits(states[own]).log_softmax(1, dtype=torch.float32)
-            gains.index_fill_(1, barred, -torch.inf)[:, END] -= ending[own]
-            gains.scatter_(1, written[own], gains.gather(1, written[own]) - repeating[own])
-            found.append(best_of_each_row(gains, settings.beam))
-        best, words = map(torch.cat, zip(*found, strict=True))
-        return best, words
+        missing = ((sources != PAD).sum(1) - 1 - written.size(1)).relu()
+        growing.index_fill_(1, barred, -torch.inf)[:, END] -= settings.brevity * missing
+        repeating = settings.repetition * _used_up(written, sources)
+        growing.scatter_(1, written, growing.gather(1, written) - repeating)
+        return gains
 
     def _resolve_unknown(
         self, sources: Sentences, outputs: list[list[str]], style: int

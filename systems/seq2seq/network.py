@@ -51,7 +51,7 @@ class Network(nn.Module):
         self.bridge = nn.Linear(2 * width, width)
         self.keys = nn.Linear(2 * width, width, bias=False)
         self.values = nn.Linear(2 * width, width, bias=False)
-        self.decoder = nn.LSTMCell(2 * width, width)
+        self.decoder: nn.Module = nn.LSTMCell(2 * width, width)
         self.combine = nn.Linear(width, width)
         self.dropout = SequenceDropout(settings.dropout)
         alphabet = Vocabulary.of(vocabulary.words[len(SPECIALS) :], 500)
@@ -111,5 +111,8 @@ class Network(nn.Module):
             attentions.append(attention)
         return self.dropout(torch.cat(states, 1)), torch.cat(attentions, 1)
 
+    def output_layer(self) -> tuple[Tensor, Tensor]:
+        return 0.4 * self.words.weight, self.word_bias
+
     def word_logits(self, states: Tensor) -> Tensor:
-        return nn.functional.linear(0.4 * states, self.words.weight, self.word_bias)
+        return nn.functional.linear(states, *self.output_layer())

@@ -59,8 +59,8 @@ class Remembering:
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> list[NDArray]:
         known = self.context.encodings
-        found = {text: known.get(self.prefix + text) for text in dict.fromkeys(texts)}
-        if missing := [text for text, encoding in found.items() if encoding is None]:
+        found = {text: known[key] for text in texts if (key := self.prefix + text) in known}
+        if missing := [text for text in dict.fromkeys(texts) if text not in found]:
             fresh = map_batches(self._encode, self.rows(missing), 1024)
             for text, encoding in zip(missing, fresh, strict=True):
                 found[text] = known[self.prefix + text] = encoding

@@ -10,8 +10,9 @@ from harness.pretrained import MINILM
 from harness.recipe import Recipe
 from harness.text.words import split_words
 from systems.seq2seq import CHARACTERS, WORDS, EncoderDecoder, Seq2seq
-from systems.seq2seq.decoding import best_of_each_row, length_limit
+from systems.seq2seq.decoding import best_continuations, length_limit
 from systems.seq2seq.mining import Miner
+from tests.systems.literal_beam import LiteralBeam
 
 PAIRS = [
     ("u r late", "You are late."),
@@ -78,6 +79,17 @@ def test_beam_one_is_greedy_and_a_wider_beam_does_better(characters, demo, conte
     assert total(wide) > total(narrow)
 
 
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize(("beam", "brevity", "repetition"), [(5, 0, 0), (3, 1, 1.5)])
+def test_the_batched_search_is_the_literal_one(beam, brevity, repetition, precision, demo, context):
+    system = Seq2seq(PARTLY_TRAINED, beam, brevity, repetition)
+    texts, literal = demo.corpus.dev[0][:40], LiteralBeam(system, context)
+    outputs = system.load(replace(context, precision=precision))(texts, "positive")
+    assert [split_words(output, False) for output in outputs] == [
+        literal.search(split_words(text, False), 1) for text in texts
+    ]
+
+
 def test_an_unknown_word_is_copied_from_the_source(context):
     recipe = Recipe(steps=300, batch_size=32, learning_rate=1e-2, evaluations=1)
     transfer = Seq2seq(EncoderDecoder(width=48, words=40, dropout=0, recipe=recipe)).load(context)
@@ -105,9 +117,15 @@ def test_the_paper_preset_trains_on_mined_pairs_and_says_so(presets, demo):
     assert (system.supervision(tiny), system.supervision(demo.corpus)) == ("mined pairs", "pairs")
 
 
-@pytest.mark.parametrize("width", [3, 127, 128, 129, 3004])
+@pytest.mark.parametrize("words", [128, 3072])
+@pytest.mark.parametrize("hypotheses", [1, 5])
 @pytest.mark.parametrize("count", [1, 5, 200])
-def test_the_quick_choice_of_the_best_is_topk(width, count):
-    scores = torch.randn(40, width, generator=torch.Generator().manual_seed(width))
-    found, expected = best_of_each_row(scores, count), scores.topk(min(count, width))
-    assert all(map(torch.equal, found, expected))
+def test_the_quick_choice_of_continuations_is_topk(words, hypotheses, count):
+    torch.manual_seed(words + hypotheses + count)
+    scores, gains = torch.randn(8, hypotheses).double(), torch.randn(30, words).double()
+    rows = torch.randint(30, scores.shape)
+    totals = (scores[..., None] + gains[rows]).flatten(1)
+    expected = totals.topk(min(count, totals.size(1)))
+    best, parents, chosen = best_continuations(scores, gains, rows, count)
+    assert torch.equal(best, expected.values)
+    assert torch.equal(parents * words + chosen, expected.indices)

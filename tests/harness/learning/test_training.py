@@ -1,13 +1,18 @@
 import struct
 from dataclasses import replace
+from itertools import chain, islice
 
+import numpy as np
 import pytest
 import torch
+from torch.nn.functional import cross_entropy
 
 from harness import Context, Pretrained, registry
 from harness.learning import training
 from harness.learning.batches import inference_batches, training_batches
+from harness.learning.losses import total_surprise
 from harness.learning.vectors import word_vectors
+from harness.learning.vocabulary import PAD
 from harness.recipe import Recipe
 
 
@@ -93,3 +98,26 @@ def test_glove_and_word2vec_files_give_the_same_vectors(tmp_path):
         torch.testing.assert_close(
             word_vectors(Pretrained(tmp_path / name), ["Cold", "hot", "soup"]), expected
         )
+
+
+def test_alternating_batches_cover_an_epoch_and_any_few_in_a_row_span_the_lengths():
+    lengths = np.random.default_rng(0).integers(1, 100, 4000)
+
+    def spread(alternate):
+        epoch = list(islice(training_batches(lengths, 16, 0, alternate), 250))
+        assert sorted(chain.from_iterable(epoch)) == list(range(4000))
+        means = [lengths[batch].mean() for batch in epoch]
+        return np.convolve(means, np.ones(5) / 5, "valid").std()
+
+    assert spread(True) < spread(False) / 2
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 2e-2)])
+def test_total_surprise_and_its_gradient_are_cross_entropy(dtype, tolerance):
+    torch.manual_seed(0)
+    logits, words = torch.randn(200, 30, dtype=dtype, requires_grad=True), torch.randint(30, (200,))
+    found = total_surprise(logits, words)
+    expected = cross_entropy(logits.double(), words, ignore_index=PAD, reduction="sum")
+    assert found.item() == pytest.approx(expected.item(), tolerance / 10)
+    gradients = [torch.autograd.grad(loss, logits)[0] for loss in (found, expected)]
+    assert torch.allclose(*gradients, atol=tolerance)
