@@ -1,8 +1,8 @@
 """The `harness` command. Each subcommand imports what it needs only once it runs."""
 
-import os
 import signal
 import sys
+from types import FrameType
 
 import click
 
@@ -39,9 +39,14 @@ def harness() -> None:
     """
 
 
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """A polite kill stops Ray as Ctrl-C does, even in a background job, which ignores Ctrl-C."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
 def main() -> None:
-    # A polite kill should stop Ray too, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    signal.signal(signal.SIGTERM, _interrupt)
     try:
         harness.main(standalone_mode=False)
     except HarnessError as error:

@@ -32,10 +32,23 @@ def is_loopback(address):
     return (getattr(parsed, "ipv4_mapped", None) or parsed).is_loopback
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_it_needs_a_token_on_loopback_and_stops_when_told(stop, tmp_path):
+@pytest.mark.parametrize(
+    ("stop", "on_interrupt"),
+    [
+        (signal.SIGINT, signal.SIG_DFL),
+        (signal.SIGTERM, signal.SIG_DFL),
+        pytest.param(signal.SIGTERM, signal.SIG_IGN, id="in the background"),
+    ],
+)
+def test_it_needs_a_token_on_loopback_and_stops_when_told(stop, on_interrupt, tmp_path):
     (tmp_path / "tasks.py").write_text(WAITING)
-    run = psutil.Popen(command("tasks.py:wait"), cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    run = psutil.Popen(
+        command("tasks.py:wait"),
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, on_interrupt),
+    )
     try:
         deadline = time.monotonic() + 120
         while not (tmp_path / "started").exists():
