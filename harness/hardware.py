@@ -14,7 +14,7 @@ import psutil
 
 from harness.presets import Preset
 
-_BYTES_PER_ACTOR = 2 * 2**30
+BYTES_PER_ACTOR = 2 * 2**30
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def local_hardware() -> Hardware:
     cpuinfo = info.read_text() if info.exists() else ""
     model = re.search(r"model name\s*: (.*)", cpuinfo)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    slots = max(1, min(cores or 1, psutil.virtual_memory().total // _BYTES_PER_ACTOR))
+    slots = max(1, min(cores or 1, psutil.virtual_memory().total // BYTES_PER_ACTOR))
     gpus = _gpus()
     if gpus:
         bfloat16 = all(capability >= 8 for _, capability in gpus)

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+import psutil
 import ray
 
 from harness.engine.startup import Surroundings
@@ -22,7 +23,7 @@ from harness.jobs import ContractError, Job, Setup, artifact_from, encodings_fro
 from harness.part import Context, Part
 from harness.store import Entry
 
-#: A name and a value: started, progress, checkpoint, and last done, failed or broken.
+#: A name and a value: started, progress, checkpoint, memory, and last done, failed or broken.
 Event = tuple[str, Any]
 
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -56,6 +57,7 @@ class Actor:
         work.add_done_callback(lambda _: events.put(None))
         while event := events.get():
             yield event
+        yield "memory", psutil.Process().memory_info().rss
         yield work.result()
 
     def _work(

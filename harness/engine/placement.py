@@ -16,6 +16,7 @@ import ray
 
 from harness.engine import JobError
 from harness.engine.cluster import Capacity, Cluster, Shape
+from harness.hardware import BYTES_PER_ACTOR
 from harness.jobs import Job
 from harness.progress import Progress
 
@@ -32,6 +33,15 @@ class Worker:
     busy: bool = False
     #: The key of the setup that it has loaded.
     holds: str = ""
+    #: The bytes that its process had after its last job, and after its first on that setup.
+    memory: int = 0
+    first_memory: int = 0
+
+    def is_swollen(self, setup: str) -> bool:
+        """Whether a new process should take this setup's job. Compiled kernels pile up, one per
+        tensor shape, and like a plug-in's globals they go only with the process."""
+        needed = self.first_memory if setup == self.holds else 0
+        return self.memory > max(BYTES_PER_ACTOR, needed + BYTES_PER_ACTOR // 2)
 
 
 @dataclass
@@ -110,7 +120,7 @@ class Placement:
             else:
                 del self.queues[key]
 
-        for worker in self.workers:
+        for worker in list(self.workers):
             if worker.ready and not worker.busy:
                 self._assign(worker, by_shape[worker.shape])
 
@@ -145,8 +155,12 @@ class Placement:
 
         while usable := [q for q in queues if q.waiting and (holds(q) or self._startable(q))]:
             queue = min(usable, key=preference)
+            if worker.is_swollen(queue.job.setup.key):
+                self.discard(worker)
+                return
             future = queue.waiting.popleft()
             if not future.done():
+                worker.first_memory = worker.first_memory if holds(queue) else 0
                 worker.busy, worker.holds = True, queue.job.setup.key
                 future.set_result(worker)
                 return

@@ -74,6 +74,8 @@ class Pool:
                     self.checkpoints.put(
                         job.key, Entry({"label": job.setup.label}, {"state": value})
                     )
+                elif name == "memory":
+                    worker.memory, worker.first_memory = value, worker.first_memory or value
                 elif name in ("started", "progress"):
                     on_progress(value or 0.0)
                     if isinstance(job, TransferShard):

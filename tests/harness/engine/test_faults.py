@@ -73,3 +73,24 @@ def test_a_broken_system_costs_only_its_own_row(system, reason, run):
     outcome = run[0]
     assert any(system in problem and reason in problem for problem in outcome.problems)
     assert system not in [row.system for row in outcome.boards["demo"].rows]
+
+
+def test_an_actor_that_swells_is_replaced_and_one_with_a_large_model_is_not(places, monkeypatch):
+    allowance = 2**28
+    # A run must be the first to import Ray, or it could not confine it to loopback.
+    harness.run("copy", "demo", metrics=["self_bleu"], limit=1, **places.options)
+    monkeypatch.setattr("harness.engine.placement.BYTES_PER_ACTOR", allowance)
+    systems = {
+        "large": unruly.Hoarding(allowance, 0),
+        "also large": unruly.Hoarding(allowance + 1, 0),
+        "swelling": unruly.Hoarding(0, allowance),
+    }
+    harness.run(
+        systems, "demo", metrics=["self_bleu"], limit=2, shard_size=1, actors=1, **places.options
+    )
+    large, also_large, swelling = (
+        {r.text for r in harness.results("demo", name, limit=2, **places.options)}
+        for name in systems
+    )
+    assert (len(large), len(also_large), len(swelling)) == (1, 1, 2)
+    assert len(large | also_large | swelling) == 4

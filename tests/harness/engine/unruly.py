@@ -85,3 +85,25 @@ def numbers(texts, target):
 
 def always_raises(texts, target):
     raise KeyError("nothing works")
+
+
+_HOARD = []
+
+
+@dataclass(frozen=True)
+class Hoarding(System):
+    """Keeps memory for good, and answers with the number of its process."""
+
+    needs = Needs(gpu=0)
+
+    at_load: int
+    each_shard: int
+
+    def load(self, context):
+        _HOARD.append(b"x" * self.at_load)
+
+        def transfer(texts, target):
+            _HOARD.append(b"x" * self.each_shard)
+            return [str(os.getpid())] * len(texts)
+
+        return transfer
