@@ -23,7 +23,12 @@ from harness.settings import pinned
 @click.option("--task", default="yelp")
 @click.option("--data")
 @click.option("--store")
-@click.option("--system", "systems", multiple=True, default=["crf-greedy", "seq2seq", "span-edit"])
+@click.option(
+    "--system",
+    "systems",
+    multiple=True,
+    default=["crf-greedy", "crf-viterbi", "span-edit", "arae", "seq2seq"],
+)
 def main(task: str, systems: tuple[str, ...], **options: Any) -> None:
     bench = Bench(Options(preset="cpu", precision="bfloat16", **options), task)
     examples, cased = bench.dataset.examples["test"], bench.dataset.task.cased

@@ -36,8 +36,9 @@ def _lstm_flops(inputs: Any, input_weights: Any, hidden_weights: Any, *_: Any, *
     return 2 * prod(inputs[:2]) * (prod(input_weights) + prod(hidden_weights))
 
 
-#: The counter does not know the CPU's fused LSTM.
-_LSTM_FLOPS = {
+#: The counter does not know oneDNN's kernels.
+_ONEDNN_FLOPS = {
+    torch.ops.aten.mkldnn_linear: lambda inputs, weight, *_, **__: 2 * inputs[0] * prod(weight),
     torch.ops.aten.mkldnn_rnn_layer: _lstm_flops,
     torch.ops.aten.mkldnn_rnn_layer_backward: lambda *a, **k: 2 * _lstm_flops(*a, **k),
 }
@@ -61,7 +62,7 @@ class Bench:
         """Of its matrix products, in a further run, since counting is slow."""
         if not self.count_flops:
             return 0
-        with FlopCounterMode(display=False, custom_mapping=_LSTM_FLOPS) as counter:
+        with FlopCounterMode(display=False, custom_mapping=_ONEDNN_FLOPS) as counter:
             work()
         return counter.get_total_flops()
 

@@ -24,7 +24,7 @@ from harness.session import Session
 from harness.settings import pinned
 
 #: Our fit is tried with these multiples of the baseline's steps, until its dev loss is as low.
-_BUDGETS = (1, 1.1, 1.25, 1.5, 2)
+_BUDGETS = (1, 1.1, 1.2, 1.35, 1.5, 2)
 
 
 def fits(bench: Bench) -> Iterator[Timing]:

@@ -3,12 +3,17 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import eq
 from typing import Any
+
+import torch
 
 from benchmarks.speed.bench import Bench, Timing, timed
 from harness import registry
+from harness.learning.batches import map_batches
 from harness.settings import pinned
 from harness.text.words import split_words
+from tests.systems.literal_beam import LiteralBeam
 from tests.systems.literal_crf import LiteralCrf
 
 
@@ -40,19 +45,25 @@ def searches(bench: Bench) -> Iterator[Timing]:
 
 
 def beam_search(bench: Bench) -> Iterator[Timing]:
-    system, target = pinned(registry.system("seq2seq", "cpu")[1]), bench.dataset.task.styles[1]
-    together, alone = map(system.load, bench.contexts(system))
-    texts = bench.sentences(500)
-    together(bench.warm_up, target)
-    seconds, outputs = timed(lambda: together(texts, target))
-    few, expected = timed(lambda: [alone([text], target)[0] for text in texts[:500]])
-    same = sum(a == b for a, b in zip(outputs, expected, strict=False))
+    system, task = pinned(registry.system("seq2seq", "cpu")[1]), bench.dataset.task
+    context, plain = bench.contexts(system)
+    transfer, literal, texts = (
+        system.load(context),
+        LiteralBeam(system, plain),
+        bench.sentences(500),
+    )
+    transfer(bench.warm_up, task.styles[1])
+    seconds, _ = timed(partial(transfer, texts, task.styles[1]))
+    words = [split_words(text, task.cased) for text in texts[:500]]
+    few, expected = timed(lambda: [literal.search(own, 1) for own in words])
+    with torch.no_grad():
+        found = map_batches(lambda own: context.use(system.model).search(own, 1, system), words)
     yield Timing(
         f"seq2seq beam search, {len(texts)} sentences",
         seconds,
-        few * len(texts) / len(expected),
-        f"{same} of {len(expected)} the same",
-        bench.flops(lambda: together(texts, target)),
+        few * len(texts) / len(words),
+        f"{sum(map(eq, found, expected))} of {len(words)} the same",
+        bench.flops(partial(transfer, texts, task.styles[1])),
     )
 
 

@@ -123,3 +123,11 @@ def test_the_paper_preset_runs_on_bert(demo):
         word for side in demo.corpus.train for text in side for word in split_words(text, False)
     }
     assert {edit.new for edit in result.edits} <= known | {""}
+
+
+def test_in_bfloat16_the_filler_still_tells_two_close_words_apart(context):
+    filler = replace(context, precision="bfloat16").use(SYSTEM.filler)
+    network, worse, better = filler.network, 10, 11
+    network.words.weight.data[worse] = network.words.weight.data[better]
+    network.word_bias.data[[worse, better]] = network.word_bias.new_tensor([100, 100.01])
+    assert filler.fill([("zebra",)], [[(0, 1)]], 1) == [filler.vocabulary.words[better]]
