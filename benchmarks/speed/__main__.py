@@ -5,6 +5,8 @@
 It uses the `cpu` preset's fitted parts, and fits those that the store lacks.
 """
 
+import os
+import sys
 from typing import Any
 
 import click
@@ -14,6 +16,7 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.judging import intervals, scoring
 from benchmarks.speed.training import estimator, fits
 from benchmarks.speed.transferring import beam_search, one_pass, searches
+from harness.engine.startup import ACTOR_ENVIRONMENT
 from harness.options import Options
 
 LINES = {
@@ -46,4 +49,9 @@ def main(task: str, scale: float, flops: bool, only: tuple[str, ...], **options:
 
 
 if __name__ == "__main__":
+    # Both sides get an actor's settings, which are read as a process starts.
+    if not ACTOR_ENVIRONMENT.items() <= os.environ.items():
+        os.execve(
+            sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | ACTOR_ENVIRONMENT
+        )
     main()

@@ -75,7 +75,8 @@ def scoring(bench: Bench) -> Iterator[Timing]:
 def intervals(bench: Bench) -> Iterator[Timing]:
     from sacrebleu.significance import PairedTest
 
-    rows, bleu = bench.released_rows(), registry.metric("bleu", "cpu")[1]
+    rows = [row * bench.size(1) for row in bench.released_rows()]
+    bleu = registry.metric("bleu", "cpu")[1]
     if len(rows) < 2:
         return
     measure = bleu.load(bench.contexts(bleu)[0])
@@ -102,7 +103,7 @@ def intervals(bench: Bench) -> Iterator[Timing]:
     )
     # sacrebleu tests n - 1 pairs in a call, so all pairs take n / 2 times as long.
     yield Timing(
-        f"BLEU intervals and all tests, {len(rows)} rows",
+        f"BLEU intervals and all tests, {len(rows)} rows of {len(rows[0])}",
         seconds,
         once * len(rows) / 2,
         f"half-widths within {gap:.2f}",

@@ -28,7 +28,7 @@ _BUDGETS = (1, 1.1, 1.2, 1.35, 1.5, 2)
 
 
 def fits(bench: Bench) -> Iterator[Timing]:
-    corpus, steps = bench.dataset.corpus.limited(20_000), bench.size(400)
+    corpus, steps = bench.dataset.corpus.limited(20_000), bench.size(300)
 
     def fitted(model: Any, steps: int, precision: Any) -> tuple[float, float]:
         """The seconds spent on training steps, and the dev loss after them."""
@@ -51,7 +51,7 @@ def fits(bench: Bench) -> Iterator[Timing]:
             if loss <= wanted:
                 break
         # The difference of two short fits leaves out all but their steps.
-        short, long = (bench.flops(partial(fitted, model, n, precision)) for n in (1, 41))
+        short, long = (bench.flops(partial(fitted, model, n, precision)) for n in (4, 44))
         agreement = f"dev loss {loss:.3f} after {own_steps} steps, {wanted:.3f} after {steps}"
         yield Timing(f"{name} training", seconds, plain, agreement, (long - short) / 40 * own_steps)
 
