@@ -32,17 +32,3 @@ class BidirectionalLstm(nn.Module):
         from_left, _ = self.rightward(vectors)
         from_right, _ = self.leftward(reverse_each(vectors, lengths))
         return from_left, reverse_each(from_right, lengths)
-
-
-class FusedCell(nn.Module):
-    """A trained `LSTMCell` as an LSTM of one step, for which the CPU has a fused kernel."""
-
-    def __init__(self, cell: nn.Module) -> None:
-        super().__init__()
-        weights = {f"{name}_l0": weight for name, weight in cell.state_dict().items()}
-        self.lstm = nn.LSTM(weights["weight_ih_l0"].size(1), weights["weight_hh_l0"].size(1))
-        self.lstm.load_state_dict(weights)
-
-    def forward(self, inputs: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-        _, (hidden, cell) = self.lstm(inputs[None], (state[0][None], state[1][None]))
-        return hidden[0], cell[0]

@@ -7,29 +7,33 @@ move a board's scores by up to half a point.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
-from math import ceil
 from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear, pad
+from torch.nn.functional import pad
 
 from harness.learning.batches import map_batches
 from harness.learning.network import restore, vocabulary_of
-from harness.learning.recurrent import FusedCell
 from harness.learning.vocabulary import END, PAD, SPECIALS, START, UNKNOWN
 from harness.part import Artifact, Context
 from harness.text.render import render
 from harness.text.words import split_words
-from systems.seq2seq.network import END_WORD, Memory, Network, Sentences, State
+from systems.seq2seq.network import END_WORD, Memory, Network, Sentences
+from systems.seq2seq.stepping import (
+    HYPOTHESES_BLOCK,
+    PackedLinear,
+    Stepper,
+    in_blocks,
+    places_among,
+)
 
 if TYPE_CHECKING:
     from systems.seq2seq import EncoderDecoder, Seq2seq
 
 _LANES = 128
 _WORDS_AT_ONCE = 4096
-_SENTENCES_BLOCK, _HYPOTHESES_BLOCK = 16, 64
+_SENTENCES_BLOCK = 16
 #: So few that their logits stay in the processor's cache.
 _HYPOTHESES_AT_ONCE = 128
 
@@ -42,20 +46,6 @@ def _used_up(written: Tensor, sources: Tensor) -> Tensor:
     """For each word of a hypothesis, whether it holds that word as often as its source does."""
     words = written[..., None]
     return (words == written[:, None]).sum(2) >= (words == sources[:, None]).sum(2)
-
-
-def _unfinished(finished: Tensor, block: int) -> Tensor:
-    """Their indices in order, with enough others to fill whole blocks. Each new shape would cost
-    the CPU a compiled kernel."""
-    wanted = ceil(int((~finished).sum()) / block) * block
-    return finished.argsort(stable=True)[:wanted].sort().values
-
-
-def _linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """On AMD processors oneDNN is up to twice as fast as MKL, which torch would use."""
-    if inputs.is_cpu and torch.backends.mkldnn.is_available():
-        return linear(inputs.to_mkldnn(), weight, bias).to_dense()
-    return linear(inputs, weight, bias)
 
 
 def best_continuations(
@@ -79,37 +69,36 @@ def best_continuations(
 class Translator:
     def __init__(self, settings: EncoderDecoder, artifact: Artifact, context: Context) -> None:
         self.network = restore(Network(settings, vocabulary_of(artifact)), artifact, context)
-        self.network.decoder = FusedCell(self.network.decoder).to(context.device)
+        self._stepper = Stepper(self.network)
         self.context = context
-
-    @cached_property
-    def _word_vectors(self) -> Tensor:
-        return self.network.embed([self.network.vocabulary.words])[0]
-
-    @cached_property
-    def _output(self) -> tuple[Tensor, Tensor]:
-        """The output layer, filled up to whole lanes with words that are never chosen."""
-        weight, bias = self.network.output_layer()
+        # The output layer is filled up to whole lanes with words that are never chosen.
+        weight, bias = (tensor.detach() for tensor in self.network.output_layer())
         spare = -len(bias) % _LANES
-        return pad(weight, (0, 0, 0, spare)), pad(bias, (0, spare), value=-torch.inf)
+        self._columns = len(bias) + spare
+        self._logits = PackedLinear(
+            pad(weight, (0, 0, 0, spare)), pad(bias, (0, spare), value=-torch.inf)
+        )
 
     def translate(self, texts: Sequence[str], target: str, settings: Seq2seq) -> list[str]:
         conventions = self.context.conventions
         style = conventions.styles.index(target)
-
-        def rewrite(batch: list[list[str]]) -> list[list[str]]:
-            return self._resolve_unknown(batch, self.search(batch, style, settings), style)
-
         sources = [split_words(text, conventions.cased) for text in texts]
-        with torch.no_grad():
-            outputs = map_batches(rewrite, sources, _WORDS_AT_ONCE)
+        found = list(zip(sources, self.search(sources, style, settings), strict=True))
+        outputs = map_batches(
+            lambda batch: self._resolve_unknown(batch, style),
+            found,
+            _WORDS_AT_ONCE,
+            lambda pair: len(pair[0]),
+        )
         return [render(t, words, conventions) for t, words in zip(texts, outputs, strict=True)]
 
     def search(self, sources: Sentences, style: int, settings: Seq2seq) -> list[list[str]]:
-        """Each source's best hypothesis by mean log probability, less its penalties.
+        """Each source's best hypothesis by mean log probability, less its penalties."""
+        return map_batches(lambda own: self._search(own, style, settings), sources, _WORDS_AT_ONCE)
 
-        A finished hypothesis keeps its place in the beam, and grows by padding that costs nothing.
-        """
+    @torch.no_grad()
+    def _search(self, sources: Sentences, style: int, settings: Seq2seq) -> list[list[str]]:
+        """A finished hypothesis keeps its place in the beam, and grows by free padding."""
         network, device = self.network, self.network.device
         memory, state = network.encode(sources, torch.full((len(sources),), style, device=device))
         lengths = torch.tensor([len(words) for words in sources], device=device)
@@ -118,12 +107,12 @@ class Translator:
         tokens = torch.full((len(sources), 1, 1), END, device=device)
         scores = torch.zeros(len(sources), 1, device=device)
         finished = torch.zeros_like(scores, dtype=torch.bool)
+        parents = owners[:, None]
         best: dict[int, list[int]] = {}
 
         while True:
-            previous = self._word_vectors[tokens[..., -1]] + network.styles.weight[style]
-            state, _ = network.step(previous, memory, state)
-            at = _unfinished(finished.flatten(), _HYPOTHESES_BLOCK)
+            state = self._stepper.step(tokens[..., -1], parents, ~finished, style, memory, state)
+            at = in_blocks(~finished.flatten(), HYPOTHESES_BLOCK)
             growing = at // finished.size(1), at % finished.size(1)
             gains = self._gains(
                 state.attentional[growing],
@@ -131,13 +120,13 @@ class Translator:
                 copies[owners[growing[0]]],
                 settings,
             )
-            places = torch.empty_like(finished, dtype=torch.int64)
-            places[growing] = torch.arange(len(at), device=device)
+            places = places_among(at, finished.numel()).view_as(finished)
             places.masked_fill_(finished, len(at))
             scores, parents, words = best_continuations(scores, gains, places, settings.beam)
             words.masked_fill_(scores.isneginf(), PAD)  # The beam is wider than the choice.
             rows = torch.arange(len(owners), device=device)[:, None]
             tokens = torch.cat([tokens[rows, parents], words[..., None]], 2)
+            parents = rows * finished.size(1) + parents
             finished = (words == END) | (words == PAD)
 
             done = finished.all(1) | (tokens.size(2) > length_limit(lengths[owners]))
@@ -148,12 +137,11 @@ class Translator:
                 best.setdefault(owner, row)
             if done.all():
                 break
-            live = _unfinished(done, _SENTENCES_BLOCK)
-            state = State(*(tensor[rows[live], parents[live]] for tensor in state))
+            live = in_blocks(~done, _SENTENCES_BLOCK)
             if len(live) < len(done):
                 memory = Memory(*(tensor[live] for tensor in memory))
-                owners, tokens, scores, finished = (
-                    t[live] for t in (owners, tokens, scores, finished)
+                owners, tokens, scores, finished, parents = (
+                    t[live] for t in (owners, tokens, scores, finished, parents)
                 )
         spelling = network.vocabulary.words
         return [[spelling[t] for t in best[i] if t not in (END, PAD)] for i in range(len(sources))]
@@ -161,13 +149,13 @@ class Translator:
     def _gains(self, states: Tensor, written: Tensor, sources: Tensor, settings: Seq2seq) -> Tensor:
         """Each hypothesis's penalised log probability of each word, in whole lanes. A last row
         stands for the finished hypotheses."""
-        gains = states.new_empty(len(states) + 1, len(self._output[1]))
+        gains = states.new_empty(len(states) + 1, self._columns)
         gains[-1].fill_(-torch.inf)[PAD] = 0
         growing = gains[:-1]
         for own, out in zip(
             states.split(_HYPOTHESES_AT_ONCE), growing.split(_HYPOTHESES_AT_ONCE), strict=True
         ):
-            torch.log_softmax(_linear(own, *self._output), 1, out=out)
+            torch.log_softmax(self._logits(own), 1, out=out)
         barred = written.new_tensor([PAD, START] if written.size(1) else [PAD, START, END])
         missing = ((sources != PAD).sum(1) - 1 - written.size(1)).relu()
         growing.index_fill_(1, barred, -torch.inf)[:, END] -= settings.brevity * missing
@@ -175,11 +163,13 @@ class Translator:
         growing.scatter_(1, written, growing.gather(1, written) - repeating)
         return gains
 
+    @torch.no_grad()
     def _resolve_unknown(
-        self, sources: Sentences, outputs: list[list[str]], style: int
+        self, pairs: list[tuple[list[str], list[str]]], style: int
     ) -> list[list[str]]:
         """Spell each unknown word, or else copy the source word that was most attended to."""
         network = self.network
+        sources, outputs = map(list, zip(*pairs, strict=True))
         rows = [i for i, words in enumerate(outputs) if SPECIALS[UNKNOWN] in words]
         if not rows:
             return outputs

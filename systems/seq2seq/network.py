@@ -29,6 +29,10 @@ class Memory(NamedTuple):
     values: Tensor
     padding: Tensor
 
+    def attention(self, hidden: Tensor) -> Tensor:
+        scores = hidden @ self.keys.transpose(1, 2)
+        return scores.masked_fill(self.padding, -torch.inf).softmax(2)
+
 
 class State(NamedTuple):
     """The decoder between steps: `(sentences, hypotheses, width)`."""
@@ -51,7 +55,7 @@ class Network(nn.Module):
         self.bridge = nn.Linear(2 * width, width)
         self.keys = nn.Linear(2 * width, width, bias=False)
         self.values = nn.Linear(2 * width, width, bias=False)
-        self.decoder: nn.Module = nn.LSTMCell(2 * width, width)
+        self.decoder = nn.LSTMCell(2 * width, width)
         self.combine = nn.Linear(width, width)
         self.dropout = SequenceDropout(settings.dropout)
         alphabet = Vocabulary.of(vocabulary.words[len(SPECIALS) :], 500)
@@ -93,8 +97,7 @@ class Network(nn.Module):
         inputs = torch.cat([previous.to(state.attentional.dtype), state.attentional], 2)
         recurrent = state.hidden.flatten(0, 1), state.cell.flatten(0, 1)
         hidden, cell = (t.view(shape) for t in self.decoder(inputs.flatten(0, 1), recurrent))
-        scores = hidden @ memory.keys.transpose(1, 2)
-        attention = scores.masked_fill(memory.padding, -torch.inf).softmax(2)
+        attention = memory.attention(hidden)
         attentional = (self.combine(hidden) + attention @ memory.values).tanh()
         return State(hidden, cell, attentional), attention
 

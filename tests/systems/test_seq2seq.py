@@ -66,8 +66,8 @@ def mean_log_probability(network, source, words, style):
 def test_beam_one_is_greedy_and_a_wider_beam_does_better(characters, demo, context):
     translator = context.use(replace(PARTLY_TRAINED, characters=characters))
     sources = [split_words(text, False) for text in demo.corpus.dev[0][:20]]
+    narrow, wide = (translator.search(sources, 1, Seq2seq(beam=beam)) for beam in (1, 5))
     with torch.no_grad():
-        narrow, wide = (translator.search(sources, 1, Seq2seq(beam=beam)) for beam in (1, 5))
         assert narrow == [greedy(translator.network, source, 1) for source in sources]
 
     def total(outputs):
@@ -88,6 +88,14 @@ def test_the_batched_search_is_the_literal_one(beam, brevity, repetition, precis
     assert [split_words(output, False) for output in outputs] == [
         literal.search(split_words(text, False), 1) for text in texts
     ]
+
+
+def test_the_search_is_the_same_without_onednn(demo, context, monkeypatch):
+    system, texts = Seq2seq(PARTLY_TRAINED), demo.corpus.dev[0][:40]
+    expected = system.load(context)(texts, "negative")
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", None)
+    assert system.load(replace(context))(texts, "negative") == expected
 
 
 def test_an_unknown_word_is_copied_from_the_source(context):
