@@ -33,7 +33,7 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> str:
         raise HarnessError(f"{name} is not readable text. Save it as UTF-8 plain text.") from error
     if "\0" in text:
         raise HarnessError(f"{name} holds binary data. Save it as UTF-8 plain text.")
-    return re.sub(r"\r*\n|\r", "\n", text)
+    return re.sub(r"\r(?:\r*\n)?", "\n", text)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
