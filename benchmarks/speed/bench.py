@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import torch
@@ -32,13 +33,23 @@ def timed(function: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
+def side_by_side(*functions: Callable[[], Any]) -> list[tuple[float, Any]]:
+    """Each one's median run of five, taken in turns, since a machine's pace drifts."""
+    rounds = [[timed(function) for function in functions] for _ in range(5)]
+    return [sorted(runs, key=itemgetter(0))[2] for runs in zip(*rounds, strict=True)]
+
+
+def _linear_flops(inputs: Any, *_: Any, out_shape: Any, **__: Any) -> int:
+    return 2 * inputs[-1] * prod(out_shape)
+
+
 def _lstm_flops(inputs: Any, input_weights: Any, hidden_weights: Any, *_: Any, **__: Any) -> int:
     return 2 * prod(inputs[:2]) * (prod(input_weights) + prod(hidden_weights))
 
 
 #: The counter does not know oneDNN's kernels.
 _ONEDNN_FLOPS = {
-    torch.ops.aten.mkldnn_linear: lambda inputs, weight, *_, **__: 2 * inputs[0] * prod(weight),
+    torch.ops.mkldnn._linear_pointwise: _linear_flops,
     torch.ops.aten.mkldnn_rnn_layer: _lstm_flops,
     torch.ops.aten.mkldnn_rnn_layer_backward: lambda *a, **k: 2 * _lstm_flops(*a, **k),
 }

@@ -28,7 +28,7 @@ _BUDGETS = (1, 1.1, 1.2, 1.35, 1.5, 2)
 
 
 def fits(bench: Bench) -> Iterator[Timing]:
-    corpus, steps = bench.dataset.corpus.limited(20_000), bench.size(300)
+    corpus, steps = bench.dataset.corpus.limited(bench.size(20_000)), bench.size(300)
 
     def fitted(model: Any, steps: int, precision: Any) -> tuple[float, float]:
         """The seconds spent on training steps, and the dev loss after them."""

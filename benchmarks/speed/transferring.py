@@ -6,11 +6,8 @@ from functools import partial
 from operator import eq
 from typing import Any
 
-import torch
-
-from benchmarks.speed.bench import Bench, Timing, timed
+from benchmarks.speed.bench import Bench, Timing, side_by_side, timed
 from harness import registry
-from harness.learning.batches import map_batches
 from harness.settings import pinned
 from harness.text.words import split_words
 from tests.systems.literal_beam import LiteralBeam
@@ -47,23 +44,18 @@ def searches(bench: Bench) -> Iterator[Timing]:
 def beam_search(bench: Bench) -> Iterator[Timing]:
     system, task = pinned(registry.system("seq2seq", "cpu")[1]), bench.dataset.task
     context, plain = bench.contexts(system)
-    transfer, literal, texts = (
-        system.load(context),
-        LiteralBeam(system, plain),
-        bench.sentences(500),
+    translator, literal = context.use(system.model), LiteralBeam(system, plain)
+    sources = [split_words(text, task.cased) for text in bench.sentences(500)]
+    ours = partial(translator.search, sources, 1, system)
+    (seconds, found), (few, expected) = side_by_side(
+        ours, lambda: [literal.search(words, 1) for words in sources[:500]]
     )
-    transfer(bench.warm_up, task.styles[1])
-    seconds, _ = timed(partial(transfer, texts, task.styles[1]))
-    words = [split_words(text, task.cased) for text in texts[:500]]
-    few, expected = timed(lambda: [literal.search(own, 1) for own in words])
-    with torch.no_grad():
-        found = map_batches(lambda own: context.use(system.model).search(own, 1, system), words)
     yield Timing(
-        f"seq2seq beam search, {len(texts)} sentences",
+        f"seq2seq beam search, {len(sources)} sentences",
         seconds,
-        few * len(texts) / len(words),
-        f"{sum(map(eq, found, expected))} of {len(words)} the same",
-        bench.flops(partial(transfer, texts, task.styles[1])),
+        few * len(sources) / len(expected),
+        f"{sum(map(eq, found, expected))} of {len(expected)} the same",
+        bench.flops(ours),
     )
 
 
@@ -79,4 +71,5 @@ def one_pass(bench: Bench) -> Iterator[Timing]:
 
     ours, greedy = warmed("span-edit"), warmed("crf-greedy")
     work = f"span-edit against crf-greedy, {len(texts)} sentences"
-    yield Timing(work, timed(ours)[0], timed(greedy)[0], "other outputs", bench.flops(ours))
+    (seconds, _), (baseline, _) = side_by_side(ours, greedy)
+    yield Timing(work, seconds, baseline, "other outputs", bench.flops(ours))
