@@ -1,5 +1,6 @@
 """The `harness` command. Each subcommand imports what it needs only once it runs."""
 
+import gc
 import signal
 import sys
 from types import FrameType
@@ -46,6 +47,8 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
+    # Imports and syntax trees are many objects and no garbage. Sweeping them slows a short command.
+    gc.set_threshold(10_000)
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         harness.main(standalone_mode=False)
