@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 case "${1:-}" in
     demo) command="harness run --systems all --tasks demo --out build/demo" ;;
-    test) command="pytest" ;;
+    test) command="pytest -n 2 --dist loadfile --no-loadscope-reorder" ;;
     *) echo "Usage: ./do demo|test [OPTION...]" >&2; exit 2 ;;
 esac
 shift

@@ -8,8 +8,8 @@ from harness import Context, registry
 from harness.files.pinned import Files
 from tests.support import HOSTILE, Places
 
-#: Read once, and then hidden from the code under test.
-DATA = os.environ.pop("HARNESS_DATA", "")
+#: Renamed, so that pytest's workers inherit it and the code under test does not see it.
+DATA = os.environ.setdefault("CORPORA_FOR_TESTS", os.environ.pop("HARNESS_DATA", ""))
 
 # No test may reach the real download host, or the user's own store.
 os.environ["HARNESS_MIRROR"] = "http://127.0.0.1:9"
