@@ -43,9 +43,10 @@ def length_limit(source_words: Tensor) -> Tensor:
 
 
 def _used_up(written: Tensor, sources: Tensor) -> Tensor:
-    """For each word of a hypothesis, whether it holds that word as often as its source does."""
-    words = written[..., None]
-    return (words == written[:, None]).sum(2) >= (words == sources[:, None]).sum(2)
+    """Each hypothesis's last word if it now holds that as often as its source does, else PAD."""
+    last = written[..., -1:]
+    enough = (written == last).sum(2, True) >= (sources[:, None] == last).sum(2, True)
+    return last.where(enough, PAD)
 
 
 def best_continuations(
@@ -105,6 +106,7 @@ class Translator:
         copies = network.tokens([[*words, END_WORD] for words in sources])
         owners = torch.arange(len(sources), device=device)
         tokens = torch.full((len(sources), 1, 1), END, device=device)
+        used_up = tokens[..., :0]
         scores = torch.zeros(len(sources), 1, device=device)
         finished = torch.zeros_like(scores, dtype=torch.bool)
         parents = owners[:, None]
@@ -115,10 +117,7 @@ class Translator:
             at = in_blocks(~finished.flatten(), HYPOTHESES_BLOCK)
             growing = at // finished.size(1), at % finished.size(1)
             gains = self._gains(
-                state.attentional[growing],
-                tokens[growing][:, 1:],
-                copies[owners[growing[0]]],
-                settings,
+                state.attentional[growing], used_up[growing], lengths[owners[growing[0]]], settings
             )
             places = places_among(at, finished.numel()).view_as(finished)
             places.masked_fill_(finished, len(at))
@@ -126,6 +125,8 @@ class Translator:
             words.masked_fill_(scores.isneginf(), PAD)  # The beam is wider than the choice.
             rows = torch.arange(len(owners), device=device)[:, None]
             tokens = torch.cat([tokens[rows, parents], words[..., None]], 2)
+            newly = _used_up(tokens[..., 1:], copies[owners])
+            used_up = torch.cat([used_up[rows, parents], newly], 2)
             parents = rows * finished.size(1) + parents
             finished = (words == END) | (words == PAD)
 
@@ -140,13 +141,13 @@ class Translator:
             live = in_blocks(~done, _SENTENCES_BLOCK)
             if len(live) < len(done):
                 memory = Memory(*(tensor[live] for tensor in memory))
-                owners, tokens, scores, finished, parents = (
-                    t[live] for t in (owners, tokens, scores, finished, parents)
+                owners, tokens, used_up, scores, finished, parents = (
+                    t[live] for t in (owners, tokens, used_up, scores, finished, parents)
                 )
         spelling = network.vocabulary.words
         return [[spelling[t] for t in best[i] if t not in (END, PAD)] for i in range(len(sources))]
 
-    def _gains(self, states: Tensor, written: Tensor, sources: Tensor, settings: Seq2seq) -> Tensor:
+    def _gains(self, states: Tensor, used_up: Tensor, lengths: Tensor, settings: Seq2seq) -> Tensor:
         """Each hypothesis's penalised log probability of each word, in whole lanes. A last row
         stands for the finished hypotheses."""
         gains = states.new_empty(len(states) + 1, self._columns)
@@ -156,11 +157,11 @@ class Translator:
             states.split(_HYPOTHESES_AT_ONCE), growing.split(_HYPOTHESES_AT_ONCE), strict=True
         ):
             torch.log_softmax(self._logits(own), 1, out=out)
-        barred = written.new_tensor([PAD, START] if written.size(1) else [PAD, START, END])
-        missing = ((sources != PAD).sum(1) - 1 - written.size(1)).relu()
+        written = used_up.size(1)
+        barred = used_up.new_tensor([PAD, START] if written else [PAD, START, END])
+        missing = (lengths - written).relu()
         growing.index_fill_(1, barred, -torch.inf)[:, END] -= settings.brevity * missing
-        repeating = settings.repetition * _used_up(written, sources)
-        growing.scatter_(1, written, growing.gather(1, written) - repeating)
+        growing.scatter_(1, used_up, growing.gather(1, used_up) - settings.repetition)
         return gains
 
     @torch.no_grad()
