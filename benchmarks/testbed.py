@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -161,3 +161,54 @@ def cluster(workers: Sequence[tuple[int, int]], dashboard: bool = False) -> Iter
         for cpus, gpus in workers:
             testbed.add_worker(cpus, gpus)
         yield testbed
+
+
+@contextmanager
+def autoscaling_head() -> Iterator[tuple[Machine, Callable[..., None]]]:
+    """A machine, and a function that starts on it a head with no CPUs and Ray's autoscaler.
+
+    The nodes that the autoscaler adds are processes on that machine.
+    """
+
+    def start(resources: dict[str, int], most: int, path: str) -> None:
+        """The nodes look for programs and modules in `path` first."""
+        head_id = "f" * 51 + "00000"
+        provider = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
+        resources = {**resources, "object_store_memory": 100_000_000}
+        config = {
+            "cluster_name": "test",
+            "max_workers": most,
+            "idle_timeout_minutes": 10,
+            "provider": {
+                "type": "external",
+                "module": provider,
+                "gcs_address": ADDRESS,
+                "launch_multiple": True,
+                "disable_node_updaters": True,
+            },
+            "head_node_type": "ray.head.default",
+            "available_node_types": {
+                "ray.head.default": {"resources": {"CPU": 0}, "node_config": {}},
+                "worker": {"resources": resources, "node_config": {}},
+            },
+            "file_mounts": {},
+            "cluster_synced_files": [],
+            "initialization_commands": [],
+            **{f"{kind}setup_commands": [] for kind in ("", "head_", "worker_")},
+            **{f"{kind}_start_ray_commands": [] for kind in ("head", "worker")},
+        }
+        testbed.head.path("ray_bootstrap_config.yaml").write_text(json.dumps(config))
+        # `ray up` starts version 2 of the autoscaler.
+        variables = (
+            "RAY_FAKE_CLUSTER=1 RAY_enable_autoscaler_v2=1 AUTOSCALER_UPDATE_INTERVAL_S=2 "
+            f"RAY_CLOUD_INSTANCE_ID={head_id} RAY_OVERRIDE_NODE_ID_FOR_TESTING={head_id} "
+            "RAY_health_check_failure_threshold=60 "
+            f"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 PATH={path}:$PATH PYTHONPATH={path}"
+        )
+        options = "--head --num-cpus 0 --include-dashboard False"
+        file = "--autoscaling-config /mnt/ray_bootstrap_config.yaml"
+        testbed.start_ray(testbed.head, 1, options, file, variables=variables)
+
+    with ExitStack() as cleanup:
+        testbed = Testbed(cleanup)
+        yield testbed.head, start

@@ -42,6 +42,46 @@ results = [result for name in systems for result in harness.results("demo", name
 print(json.dumps([json.loads(result.text) for result in results]))
 """
 
+LOCAL_MODEL = """
+import json, sys
+import harness
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from harness.api.diagnosing import doctor
+
+@dataclass(frozen=True)
+class Weights(harness.Part):
+    needs = harness.Needs(gpu=0)
+    model: harness.Pretrained
+
+    def read(self):
+        return Path(self.model.name, "layers/weights").read_text()
+
+    def fit(self, corpus, context):
+        return harness.Artifact({"seen": self.read().encode()})
+
+    def load(self, artifact, context):
+        return artifact.files["seen"].decode() + " " + self.read()
+
+@dataclass(frozen=True)
+class Reading(harness.System):
+    needs = harness.Needs(gpu=0)
+    weights: Weights
+
+    def load(self, context):
+        return lambda texts, target: [context.use(self.weights)] * len(texts)
+
+options = dict(store="/mnt/store", limit=2)
+systems = {"reading": Reading(Weights(harness.Pretrained("model")))}
+outcome = harness.run(
+    systems, "demo", metrics=["self_bleu"], shard_size=1, address=sys.argv[1], **options
+)
+assert not outcome.problems, outcome.problems
+texts = [result.text for result in harness.results("demo", "reading", **options)]
+findings = doctor(["demo"], address=sys.argv[1], store="/mnt/store")
+print(json.dumps([texts, list(map(asdict, findings))]))
+"""
+
 
 @pytest.fixture(scope="module")
 def testbed():
@@ -103,6 +143,19 @@ def test_a_submitted_job_runs_a_users_file_on_the_workers(testbed):
     )
     outputs = testbed.head.run("harness", "outputs", "--task", "demo", "--system", "add", *PLACES)
     assert outputs.count(" indeed\n") == 200
+
+
+def test_a_local_model_reaches_the_workers_and_the_doctor_sees_each(testbed):
+    testbed.forget_results()
+    testbed.head.shell("mkdir -p model/layers model/empty; printf right > model/layers/weights")
+    # Other files under the same path must not be taken for it.
+    testbed.workers[0].shell("mkdir -p model/layers; printf wrong > model/layers/weights")
+    testbed.head.path("local.py").write_text(LOCAL_MODEL)
+    texts, findings = json.loads(testbed.head.run("python", "local.py", ADDRESS))
+    assert texts == ["right right"] * 4
+    sizes = [finding for finding in findings if finding["topic"] == "size"]
+    assert len({finding["place"] for finding in sizes}) == len(testbed.workers)
+    assert all("up to 1 actor" in finding["fact"] and not finding["problem"] for finding in sizes)
 
 
 def test_actors_see_only_their_own_gpu_and_none_is_oversubscribed(testbed):

@@ -1,4 +1,4 @@
-"""Copying a local model, with this process as the node."""
+"""Copying a local model, with this process as the node. test_cluster.py has real nodes."""
 
 import asyncio
 from dataclasses import dataclass
