@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
@@ -15,17 +16,32 @@ from typing import Any
 from unittest import mock
 
 import click
+from torch.nn.functional import cross_entropy
 
 from benchmarks.speed.bench import Bench, Timing, timed
 from harness import Context
 from harness.core.settings import pinned
 from harness.learning.kneser_ney import estimate as estimate_ngrams
 from harness.learning.ngram import load_arpa
+from harness.learning.vocabulary import PAD
 from harness.pipeline.session import Session
 from harness.plugins import registry
 
 #: Our fit is tried with these multiples of the baseline's steps, until its dev loss is as low.
 _BUDGETS = (1, 1.1, 1.2, 1.35, 1.5, 2)
+
+
+@contextmanager
+def _plain_loop() -> Iterator[None]:
+    """Random batches, and torch's own cross entropy and matrix products."""
+    plain_nll = partial(cross_entropy, ignore_index=PAD, reduction="sum")
+    with (
+        mock.patch("harness.learning.batches._BATCHES_PER_BUCKET", 1),
+        mock.patch("harness.learning.training.onednn_products", nullcontext),
+        mock.patch("systems.arae.objective.total_nll", plain_nll),
+        mock.patch("systems.seq2seq.objective.total_nll", plain_nll),
+    ):
+        yield
 
 
 def fits(bench: Bench) -> Iterator[Timing]:
@@ -45,7 +61,7 @@ def fits(bench: Bench) -> Iterator[Timing]:
     arae, seq2seq = (pinned(registry.system(n, "cpu")[1]).model for n in ("arae-large", "seq2seq"))
     # The stage that all variants share, and that takes most of ARAE's time.
     for name, model in (("ARAE", arae.parts()[0]), ("seq2seq", seq2seq)):
-        with mock.patch("harness.learning.batches._BATCHES_PER_BUCKET", 1):
+        with _plain_loop():
             plain, wanted = fitted(model, steps, "float32")
         for our_steps in (round(steps * budget) for budget in _BUDGETS):
             seconds, loss = fitted(model, our_steps, precision)

@@ -69,8 +69,9 @@ def sample(
             if hasattr(registry.system(name, "cpu")[1], "sample")
         ]
         raise HarnessError(f"{system} has no prior to sample from. Choose from: {', '.join(able)}.")
-    _, _, component, context = _fitted(found, system, options)
-    return component.sample(context, count, style, seed)  # type: ignore[attr-defined]
+    _, name, component, context = _fitted(found, system, options)
+    with running_here(name):
+        return component.sample(context, count, style, seed)  # type: ignore[attr-defined]
 
 
 def _fitted(

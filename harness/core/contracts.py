@@ -103,13 +103,16 @@ def total_scores(metric: Metric, statistics: Floats) -> dict[str, float]:
     return {name: score.item() for name, score in columns.items()}
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+
+
 def _halving(function: Callable[[Sequence[Any]], list[Value]], batch: Sequence[Any]) -> list[Value]:
     """Out of memory, try each half."""
     try:
         return function(batch) if batch else []
     except (MemoryError, RuntimeError) as error:
-        out_of_memory = isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error))
-        if len(batch) == 1 or not out_of_memory:
+        if len(batch) == 1 or not is_out_of_memory(error):
             raise
     # Outside the handler, so that the traceback no longer holds the failed batch's tensors.
     middle = len(batch) // 2

@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from harness.core.contracts import ContractError
@@ -55,7 +56,8 @@ class Runner:
         context.encodings.update(encodings_from(encodings) if encodings else {})
         emit(("started", None))
         try:
-            entry = job.run(context, loaded)
+            with kernels_for(context.device == "cuda"):
+                entry = job.run(context, loaded)
             _free_gpu_cache()
         except (Exception, SystemExit) as error:
             return "broken" if isinstance(error, ContractError) else "failed", explained(error)
@@ -69,12 +71,14 @@ class Runner:
         self, setup: Setup, artifact: Callable[[str], Artifact], emit: Callable[[Event], None]
     ) -> tuple[Context, Any]:
         if self._held is None or not self.holds(setup):
-            self._held = None
-            _free_memory()
+            if self._held:
+                self._held = None
+                _free_memory()
             component: Any = setup.component
             context = setup.context(artifact, self._device() if component.needs.gpu else "cpu")
             context.timed = lambda is_timed: emit(("timed", is_timed))
-            loaded = component if isinstance(component, Part) else component.load(context)
+            with kernels_for(context.device == "cuda"):
+                loaded = component if isinstance(component, Part) else component.load(context)
             self._held = setup.key, context, loaded
         return self._held[1:]
 
@@ -93,6 +97,14 @@ class Runner:
         if device == "cuda":
             return sys.modules["torch"].cuda.get_device_name()
         return f"{processor_name()}, {self.cores} core{'s' * (self.cores > 1)} an actor"
+
+
+def kernels_for(gpu: bool) -> AbstractContextManager[None]:
+    if not gpu:
+        return nullcontext()
+    from harness.learning.kernels import repeatable_cuda
+
+    return repeatable_cuda()
 
 
 def _free_gpu_cache() -> None:

@@ -15,6 +15,9 @@ from harness.core.pretrained import Pretrained, explaining_failure
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
+#: On a GPU, transformers would fetch compiled kernels from the Hub, which no key covers.
+PLAIN_KERNELS = {"use_kernels": False}
+
 _VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "*.model"]
 _TOKENIZER_FILES = [
     *_VOCABULARIES,
@@ -28,6 +31,8 @@ _TOKENIZER_FILES = [
 def from_pretrained(auto_class: Any, model: Pretrained, **options: Any) -> Any:
     """Loads from the cache with no request, and asks the Hub only for what is missing."""
     options.setdefault("trust_remote_code", False)
+    is_model = "AutoModel" in auto_class.__name__
+    options = PLAIN_KERNELS | options if is_model else options
     load = partial(auto_class.from_pretrained, model.name, revision=model.revision, **options)
     with explaining_failure(model.name):
         if Path(model.name).exists():
@@ -41,7 +46,7 @@ def from_pretrained(auto_class: Any, model: Pretrained, **options: Any) -> Any:
                 raise HTTPError("the Hub gave no tokeniser")
             return load()
         offline: dict[str, Any] = {"local_files_only": True}
-        if "AutoModel" in auto_class.__name__:
+        if is_model:
             # It looks for an adapter first, with options of its own.
             offline["adapter_kwargs"] = {"local_files_only": True}
         with suppress(OSError):

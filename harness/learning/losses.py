@@ -2,19 +2,37 @@
 
 from dataclasses import dataclass
 from math import exp
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, nll_loss
+from torch.nn.functional import cross_entropy
 
 from harness.learning.vocabulary import PAD
 
 
+class _CrossEntropy(torch.autograd.Function):
+    """The gradient is the softmax less 1 at each word, so it is made in the softmax's own memory.
+    torch's takes three more passes over the logits, and autocast would widen them to float32."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, words: Tensor) -> Tensor:
+        probabilities = logits.softmax(1, logits.dtype)
+        ctx.save_for_backward(probabilities, words)
+        of_words = probabilities.gather(1, words).float().clamp(min=torch.finfo().tiny)
+        return -(of_words.log() * (words != PAD)).sum()
+
+    @staticmethod
+    def backward(ctx: Any, weight: Tensor) -> tuple[Tensor, None]:
+        gradient, words = ctx.saved_tensors
+        # In bfloat16, scatter would copy the whole tensor to float32 and back.
+        gradient[torch.arange(len(words), device=words.device), words[:, 0]] -= 1
+        return gradient.mul_((weight * (words != PAD)).to(gradient.dtype)), None
+
+
 def total_nll(logits: Tensor, words: Tensor) -> Tensor:
-    """Summed cross entropy, for training. Autocast would first widen every logit to float32."""
-    with torch.autocast(logits.device.type, enabled=False):
-        each = nll_loss(logits.log_softmax(1), words, ignore_index=PAD, reduction="none")
-    return each.sum(dtype=torch.float32)
+    """Summed cross entropy, for one backward pass. Padding is left out."""
+    return _CrossEntropy.apply(logits, words[:, None])
 
 
 @dataclass

@@ -10,6 +10,10 @@ def has_packed_operators() -> bool:
     return all(hasattr(torch.ops.mkldnn, name) for name in names)
 
 
+def onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+
 class PackedLinear:
     """A fixed layer, laid out once for oneDNN as torch's compiler would. On AMD processors that
     is twice as fast as MKL. The two operators are private, so a torch without them gets `linear`.
@@ -24,7 +28,5 @@ class PackedLinear:
 
     def __call__(self, inputs: Tensor) -> Tensor:
         if self.packed:
-            return torch.ops.mkldnn._linear_pointwise(
-                inputs, self.weight, self.bias, "none", [], ""
-            )
+            return onednn_linear(inputs, self.weight, self.bias)
         return linear(inputs, self.weight, self.bias)

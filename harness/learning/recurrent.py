@@ -22,15 +22,19 @@ class SequenceDropout(nn.Dropout):
 
 
 class Lstm(nn.LSTM):
-    """A batch-first LSTM that runs under autocast on any processor."""
+    """A batch-first LSTM that is safe under autocast on any device."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__(inputs, width, batch_first=True)
 
     def forward(self, input: Any, hx: Any = None) -> Any:
+        if input.is_cuda:
+            # Autocast runs cuDNN's LSTM in float16, where small gradients vanish unless scaled.
+            with torch.autocast("cuda", enabled=False):
+                return super().forward(input.float(), hx and tuple(part.float() for part in hx))
         # torch chooses a kernel by the input's type, before autocast changes that type. Given
         # float32 it chooses oneDNN, which has no bfloat16 LSTM for AVX2 processors.
-        if input.is_cpu and torch.is_autocast_enabled("cpu"):
+        if torch.is_autocast_enabled("cpu"):
             input = input.to(torch.get_autocast_dtype("cpu"))
         return super().forward(input, hx)
 

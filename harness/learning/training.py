@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
 from math import ceil, inf, isfinite
@@ -15,9 +16,11 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from harness.core.contracts import is_out_of_memory
 from harness.core.part import Context
 from harness.core.recipe import Recipe
 from harness.learning.batches import training_batches
+from harness.learning.kernels import onednn_products, repeatable_cuda
 from harness.learning.network import inference, mixed_precision, to_bytes
 from harness.learning.seeding import seed_torch
 
@@ -65,6 +68,8 @@ class _State:
     curves: list[dict[str, float]] = field(default_factory=list)
     recent_losses: dict[str, list[float]] = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+    #: How many pieces a batch must be cut into to fit in memory.
+    pieces: int = 1
 
     def evaluations_since_best(self) -> int:
         losses = [point["dev_loss"] for point in self.curves if "dev_loss" in point]
@@ -73,6 +78,17 @@ class _State:
 
 def train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[str, float]]:
     """Leave the network at its best weights on dev, and return the curves."""
+    with _kernels(context):
+        return _train(objective, recipe, context)
+
+
+def _kernels(context: Context) -> AbstractContextManager[None]:
+    if context.device != "cpu":
+        return repeatable_cuda()
+    return onednn_products() if context.precision == "float32" else nullcontext()
+
+
+def _train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[str, float]]:
     network = objective.network
     total = recipe.total_steps(len(objective.lengths))
     state = _resume(objective, context.checkpoint) if context.checkpoint else _State()
@@ -90,10 +106,8 @@ def train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[s
         seed_torch(int(seed), context.device)
         for group, rate in zip(groups, rates, strict=True):
             group["lr"] = rate * recipe.rate_factor(state.step, total)
-        updates = objective.updates(batch, state.step / total)
-        while update := _next_update(updates, context):
-            loss = _apply(update, recipe, state.step)
-            state.recent_losses.setdefault(update[0], []).append(loss)
+        for name, loss in _step_within_memory(objective, batch, state, recipe, context):
+            state.recent_losses.setdefault(name, []).append(_finite(loss, name, state.step))
         state.step += 1
         context.progress(state.step / total)
 
@@ -115,20 +129,43 @@ def _save(checkpoint: bytes, context: Context) -> float:
     return time.monotonic() + CHECKPOINT_SECONDS * max(1, len(checkpoint) / _USUAL_CHECKPOINT_BYTES)
 
 
+def _step_within_memory(
+    objective: Objective, batch: list[int], state: _State, recipe: Recipe, context: Context
+) -> list[tuple[str, float]]:
+    progress = state.step / recipe.total_steps(len(objective.lengths))
+    while True:
+        pieces = [batch[start :: state.pieces] for start in range(min(state.pieces, len(batch)))]
+        try:
+            return list(_step(objective, pieces, progress, recipe, context))
+        except (MemoryError, RuntimeError) as error:
+            # With several optimisers, one may have taken its step already.
+            can_split = len(objective.optimisers) == 1 and len(pieces) < len(batch)
+            if not (can_split and is_out_of_memory(error)):
+                raise
+        objective.optimisers[0].zero_grad()
+        state.pieces *= 2
+
+
+def _step(
+    objective: Objective, pieces: list[list[int]], progress: float, recipe: Recipe, context: Context
+) -> Iterator[tuple[str, float]]:
+    """Gradients add up over the batch's pieces. Yields each loss, by name."""
+    for piece in pieces:
+        updates, share = objective.updates(piece, progress), len(piece) / sum(map(len, pieces))
+        while update := _next_update(updates, context):
+            name, loss, optimiser = update
+            parameters = [p for group in optimiser.param_groups for p in group["params"]]
+            loss.backward(torch.full_like(loss, share), inputs=parameters)
+            if piece is pieces[-1]:
+                nn.utils.clip_grad_norm_(parameters, recipe.clip, foreach=True)
+                optimiser.step()
+                optimiser.zero_grad()
+            yield name, loss.item()
+
+
 def _next_update(updates: Iterator[Update], context: Context) -> Update | None:
     with mixed_precision(context):
         return next(updates, None)
-
-
-def _apply(update: Update, recipe: Recipe, step: int) -> float:
-    name, loss, optimiser = update
-    value = _finite(loss.item(), name, step)
-    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
-    optimiser.zero_grad()
-    loss.backward(inputs=parameters)
-    nn.utils.clip_grad_norm_(parameters, recipe.clip, foreach=True)
-    optimiser.step()
-    return value
 
 
 def _finite(value: float, name: str, step: int) -> float:

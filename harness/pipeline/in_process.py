@@ -8,7 +8,7 @@ from harness.core.part import Component, Context
 from harness.engine.hardware import local_hardware
 from harness.engine.in_process import callers_generator_kept, stored_artifact
 from harness.engine.keys import Planner
-from harness.engine.runner import explained
+from harness.engine.runner import explained, kernels_for
 from harness.engine.served import is_served
 from harness.errors import HarnessError
 from harness.pipeline.session import Session, fatal
@@ -36,7 +36,7 @@ def fitted_context(session: Session, planner: Planner, name: str, component: Com
 def running_here(name: str) -> Iterator[None]:
     """Around a call of a system or metric in this process. Its errors become one line."""
     try:
-        with callers_generator_kept():
+        with callers_generator_kept(), kernels_for(bool(local_hardware().gpus)):
             yield
     except Exception as error:
         raise HarnessError(f"{name} failed: {explained(error)}") from error

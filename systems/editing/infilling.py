@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from harness.core.recipe import Recipe
 from harness.learning.batches import inference_batches
 from harness.learning.classification import Labelled
-from harness.learning.losses import TokenScores
+from harness.learning.losses import TokenScores, total_nll
 from harness.learning.training import Objective, Update, adam
 from harness.learning.vocabulary import PAD
 
@@ -22,8 +21,8 @@ class Infilling(Objective):
         self.lengths = [len(row) for row in train.rows]
 
     def updates(self, batch: list[int], progress: float) -> Iterator[Update]:
-        loss = cross_entropy(*self._predict(self.train, batch), ignore_index=PAD)
-        yield "train", loss, self.optimisers[0]
+        logits, words = self._predict(self.train, batch)
+        yield "train", total_nll(logits, words) / (words != PAD).sum(), self.optimisers[0]
 
     def evaluate(self) -> dict[str, float]:
         scores = TokenScores()

@@ -11,6 +11,7 @@ from harness.core.metric import Floats
 from harness.core.part import Context
 from harness.core.pretrained import Pretrained, explaining_failure
 from harness.learning.batches import pad
+from harness.learning.hub import PLAIN_KERNELS
 from harness.learning.seeding import seeded
 from tasks.judges.encoding import CachedEncoder
 from tasks.judges.hub_encoder import Encoder, for_scoring, most_pieces
@@ -25,7 +26,12 @@ def cosine_scorer(model: Pretrained, context: Context) -> PairScorer:
     from sentence_transformers import SentenceTransformer
 
     with explaining_failure(model.name):
-        network = SentenceTransformer(model.name, revision=model.revision, device=context.device)
+        network = SentenceTransformer(
+            model.name,
+            revision=model.revision,
+            device=context.device,
+            model_kwargs=dict(PLAIN_KERNELS),
+        )
     limit = most_pieces(network.tokenizer, network.transformers_model)
     network.max_seq_length = min(network.max_seq_length or limit, limit)
     for_scoring(network, context)

@@ -2,6 +2,7 @@ import os
 import struct
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -72,6 +73,46 @@ def test_the_best_weights_on_dev_are_kept_and_patience_ends_the_fit(context):
 def test_a_loss_that_is_not_finite_fails_clearly(context):
     with pytest.raises(training.DivergedError, match="drift loss became nan at step 0"):
         training.train(Drifting(float("nan")), Recipe(), context)
+
+
+class Regression(training.Objective):
+    """Least squares, on a device with memory for `room` examples."""
+
+    lengths = (1,) * 40
+
+    def __init__(self, room):
+        torch.manual_seed(0)
+        self.network, self.examples, self.room = torch.nn.Linear(3, 1), torch.randn(40, 4), room
+        self.optimisers = [torch.optim.SGD(self.network.parameters(), 0.1)]
+
+    def updates(self, batch, progress):
+        errors = self.network(self.examples[batch, :3]) - self.examples[batch, 3:]
+        if len(batch) > self.room:
+            # The failure comes in the backward pass, with some gradients already added.
+            errors.register_hook(self.run_out)
+        yield "train", errors.square().mean() + self.network.bias.square().sum(), self.optimisers[0]
+
+    def run_out(self, gradient):
+        self.network.bias.grad = torch.ones(1)
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    def evaluate(self):
+        return {}
+
+
+def test_a_fit_that_runs_out_of_memory_accumulates_the_same_gradients(context):
+    recipe, whole, cramped = Recipe(steps=8, batch_size=11), Regression(11), Regression(3)
+    for objective in (whole, cramped):
+        training.train(objective, recipe, context)
+    assert not whole.network.weight.equal(Regression(11).network.weight)
+    torch.testing.assert_close(cramped.network.state_dict(), whole.network.state_dict())
+    with pytest.raises(torch.OutOfMemoryError):
+        training.train(Regression(0), recipe, context)
+
+
+def test_a_large_checkpoint_is_saved_less_often(context):
+    waits = [training._save(bytes(size), context) - time.monotonic() for size in (10, 2**29)]
+    assert waits == pytest.approx([30, 120], abs=1)
 
 
 def test_batches_cover_every_example_once_with_little_padding():
