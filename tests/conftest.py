@@ -1,11 +1,13 @@
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from filelock import FileLock
 
 from harness import Context
+from harness.engine.hardware import measure_hardware
 from harness.files.pinned import Files
 from harness.plugins import registry
 from tests.mock_server import MockServer
@@ -22,6 +24,8 @@ for variable in [name for name in os.environ if name.startswith("OPENAI_")]:
     del os.environ[variable]
 # The suite's networks are tiny, and its actors need the cores.
 os.environ["OMP_NUM_THREADS"] = "1"
+# A GPU would change the default preset, so a test that wants one asks for `gpu_environment`.
+GPUS = os.environ.setdefault("GPUS_FOR_TESTS", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
@@ -41,6 +45,14 @@ def demo(tmp_path_factory):
 def context(demo):
     """Fits each part on the demo corpus, once for the whole suite."""
     return Context.fitting(demo.corpus)
+
+
+@pytest.fixture
+def gpu_environment():
+    with mock.patch.dict(os.environ, CUDA_VISIBLE_DEVICES=GPUS):
+        if not measure_hardware().gpus:
+            pytest.skip("needs a GPU that torch can use")
+        return dict(os.environ)
 
 
 @pytest.fixture
