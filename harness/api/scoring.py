@@ -22,7 +22,7 @@ from harness.plugins import registry
 @takes_options
 def score(
     task: str | Task,
-    name: str,
+    name: str | Sequence[str],
     files: Location | Sequence[Location] = (),
     *,
     outputs: Sequence[str] | Sequence[Sequence[str]] | None = None,
@@ -37,10 +37,15 @@ def score(
     """Put outputs made elsewhere on a board: `files`, or `outputs` in test order.
 
     With `seeds`, give each seed's files in turn, or a list of outputs for each.
+    With several names, give each row's files in turn. The judges are then loaded only once.
     """
     session = Session(Options(**options), scores_here=True)
     seeds = session.options.seeds
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+    names = [name] if isinstance(name, str) else list(name)
+    if len(names) != 1 and (outputs is not None or not names or len(paths) % len(names)):
+        raise HarnessError("Give each name as many files as the others, in the order of the names.")
+    paths_of = dict(zip(map(str.strip, names), _in_turn(paths, len(names)), strict=True))
 
     def read(evaluation: Evaluation, label: str) -> tuple[Submission, Sequence[Example]]:
         from harness.outputs.reading import listed_outputs, read_outputs
@@ -52,7 +57,7 @@ def score(
             "limited": evaluation.examples,
         }
         if outputs is None:
-            groups = _by_seed(paths, seeds)
+            groups = _by_seed(paths_of[label], seeds)
             runs = [
                 read_outputs(files, dataset, whole, column, encoding=encoding, **how)
                 for files in groups
@@ -72,18 +77,22 @@ def score(
         first, *others = (run.results for run in runs)
         return Submission(label, first, supervision, remark, others, credit), runs[0].examples
 
-    return submit(session, registry.task(task), name, read)
+    return submit(session, registry.task(task), names, read)
 
 
 def _by_seed(paths: Sequence[Path], seeds: int) -> list[Sequence[Path]]:
-    size, extra = divmod(len(paths), seeds)
-    if extra or not size:
+    if len(paths) % seeds or not paths:
         raise HarnessError(
             f"Give one file for each of the {seeds} seed(s), or one per direction for each in turn."
         )
     if len(set(map(Path.resolve, paths))) < len(paths) and seeds > 1:
         raise HarnessError("One file is given twice. Each seed needs outputs of its own.")
-    return [paths[start : start + size] for start in range(0, len(paths), size)]
+    return _in_turn(paths, seeds)
+
+
+def _in_turn(paths: Sequence[Path], groups: int) -> list[Sequence[Path]]:
+    size = len(paths) // groups
+    return [paths[group * size : (group + 1) * size] for group in range(groups)]
 
 
 def _listed_by_seed(outputs: Sequence[Any], seeds: int) -> Sequence[Sequence[str]]:

@@ -121,7 +121,7 @@ def import_row(
         )
         return submission, examples
 
-    return submit(session, registry.task(task or row.task), name or row.name, read)
+    return submit(session, registry.task(task or row.task), [name or row.name], read)
 
 
 def _result(text: str | None) -> Result:

@@ -1,5 +1,6 @@
 """The `harness` command. Each subcommand imports what it needs only once it runs."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -59,6 +60,8 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
 def main() -> None:
     # Imports and syntax trees are many objects and no garbage. Sweeping them slows a short command.
     gc.set_threshold(10_000)
+    # Nor need they be swept as the process ends, which takes a second once torch is loaded.
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         harness.main(standalone_mode=False)

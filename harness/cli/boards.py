@@ -40,8 +40,13 @@ def run(systems: Any, tasks: str, **options: Any) -> None:
 
 @click.command()
 @shared.task
-@click.option("--name", help="The row's name on the board.")
-@click.argument("files", nargs=-1, metavar="FILE [FILE]")
+@click.option(
+    "--name",
+    "names",
+    multiple=True,
+    help="The row's name; repeat it for several rows.  [default: a row named after each file]",
+)
+@click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--column", help="The name or number of the outputs' column.")
 @click.option(
     "--encoding", metavar="NAME", help="The files' encoding, such as cp1251, if not UTF-8."
@@ -63,13 +68,13 @@ def run(systems: Any, tasks: str, **options: Any) -> None:
 @shared.places
 def score(
     task: str,
-    name: str | None,
+    names: tuple[str, ...],
     files: tuple[str, ...],
     pairs: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Put outputs made elsewhere on a board: one file, or one per direction."""
+    """Put outputs made elsewhere on a board. A row has one file, or one per direction."""
     import msgspec
 
     from harness import api
@@ -77,21 +82,23 @@ def score(
 
     for_files = ("column", "encoding", "verbatim", "trust_order", "supervision", "credit")
     reading = {key: options.pop(key) for key in for_files}
-    if pairs and not (name or files):
+    if pairs and not (names or files):
         _score_pairs(task, Path(pairs), as_json, options)
         return
-    if pairs or not (name and files):
-        raise click.UsageError("Give either --name NAME and its files, or --pairs FILE.")
-    outcome = api.score(task, name, files, **reading, **options)
+    if pairs or not files:
+        raise click.UsageError("Give either the files of outputs, or --pairs FILE.")
+    labels = names or [Path(file).stem for file in files]
+    outcome = api.score(task, labels, files, **reading, **options)
     if not as_json:
         print_outcome(outcome)
     exit_with(outcome.problems)
     (board,) = outcome.boards.values()
-    row = board.row(name.strip())
+    rows = [board.row(label.strip()) for label in labels]
     if as_json:
-        print_json({**msgspec.to_builtins(row), "signature": board.signature})
+        found = [{**msgspec.to_builtins(row), "signature": board.signature} for row in rows]
+        print_json(found[0] if len(names) == 1 else found)
     else:
-        click.echo(standing(board, row))
+        print_lines(standing(board, row) for row in rows)
 
 
 def _score_pairs(task: str, path: Path, as_json: bool, options: dict[str, Any]) -> None:
