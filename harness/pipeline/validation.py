@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.boards.metric_board import MetricBoard, ScoredSet, SetSummary, compare_metrics
 from harness.core.contracts import scores_by_column
@@ -37,6 +38,8 @@ async def validate_metrics(session: Session, sets: Mapping[str, RatingSet]) -> M
             judges = await Judges.of(session, dataset, metrics)
             statistics = await _statistics(judges, rated)
             notes += _counts(name, metrics, statistics)
+            metrics = {n: m for n, m in metrics.items() if _has_score(m, statistics[n]).any()}
+        if metrics:
             scores, parts = _scores(metrics, statistics, list(rated[0].marks))
             scored[name] = ScoredSet(summary, rated, sets[name].success, scores, parts)
     if not scored:
@@ -95,9 +98,14 @@ def _counts(
         counts = metric.counts(statistics[name].sum(0))
         if listed := ", ".join(f"{what} {count:,.0f}" for what, count in counts.items() if count):
             yield f"{name} on {ratings}: {listed}."
-        scores = scores_by_column(metric, statistics[name])[metric.columns[0].name]
-        if unscored := np.sum(~np.isfinite(scores)):
+        if not (scored := _has_score(metric, statistics[name])).any():
+            yield f"{name} is left out on {ratings}: it gave no score."
+        elif unscored := np.sum(~scored):
             yield f"{name} has no score for {unscored:,} of {ratings}; they tie with its worst."
+
+
+def _has_score(metric: Metric, statistics: Floats) -> NDArray[np.bool_]:
+    return np.isfinite(scores_by_column(metric, statistics)[metric.columns[0].name])
 
 
 def _scores(
