@@ -22,7 +22,7 @@ from benchmarks.speed.bench import Bench, Timing, timed
 from harness import Context
 from harness.core.settings import pinned
 from harness.learning.kneser_ney import estimate as estimate_ngrams
-from harness.learning.ngram import load_arpa
+from harness.learning.ngram import compress, load_arpa
 from harness.learning.vocabulary import PAD
 from harness.pipeline.session import Session
 from harness.plugins import registry
@@ -75,7 +75,7 @@ def fits(bench: Bench) -> Iterator[Timing]:
 
 def _estimated(text: str) -> tuple[float, bytes, float]:
     """Seconds, the model, and how many megabytes the process has held at most."""
-    seconds, arpa = timed(lambda: estimate_ngrams(map(str.split, text.splitlines())))
+    seconds, arpa = timed(lambda: compress(estimate_ngrams(map(str.split, text.splitlines()))))
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return seconds, arpa, int(peak[1]) / 1024
 
@@ -92,6 +92,6 @@ def estimator(bench: Bench) -> Iterator[Timing]:
         plain, done = timed(
             lambda: subprocess.run(command, input=text.encode(), capture_output=True, check=True)
         )
-    ours, theirs = load_arpa(arpa), load_arpa(done.stdout)
+    ours, theirs = load_arpa(arpa), load_arpa(compress([done.stdout]))
     gap = max(abs(ours.score(sentence) - theirs.score(sentence)) for sentence in dev)
     yield Timing("5-gram estimator", seconds, plain, f"log10 gap {gap:.0e}; {megabytes:.0f} MB")

@@ -12,7 +12,8 @@ The n-grams of an order are rows of arrays. A row is found from its prefix's row
 word, so each order takes one sort of 64-bit integers.
 """
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,7 @@ from numpy.typing import NDArray
 _MARKERS = ["<unk>", "<s>", "</s>"]
 _START, _END = 1, 2
 _FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+_LINES_AT_ONCE = 2**18
 
 
 @dataclass
@@ -50,7 +52,7 @@ def count_ngrams(sentences: Iterable[Sequence[str]], order: int) -> tuple[pa.Arr
     """The words, and the n-grams of each order with their adjusted counts."""
     stream = list(_MARKERS)
     for sentence in sentences:
-        stream += ("<s>", *sentence, "</s>")
+        stream += ("<s>", *map(sys.intern, sentence), "</s>")
     encoded = pa.array(stream, pa.large_string()).dictionary_encode()
     tokens = encoded.indices.to_numpy()[len(_MARKERS) :].astype(np.int64)
     size = len(encoded.dictionary)
@@ -75,8 +77,8 @@ def count_ngrams(sentences: Iterable[Sequence[str]], order: int) -> tuple[pa.Arr
     return encoded.dictionary, orders
 
 
-def estimate(sentences: Iterable[Sequence[str]], order: int = 5) -> bytes:
-    """An ARPA file that kenlm can load."""
+def estimate(sentences: Iterable[Sequence[str]], order: int = 5) -> Iterator[bytes]:
+    """An ARPA file that kenlm can load, in pieces."""
     words, orders = count_ngrams(sentences, order)
     orders = [ngrams for ngrams in orders if len(ngrams.counts)]
     probabilities, backoffs = [np.array([1 / (len(words) - 1)])], []
@@ -95,7 +97,7 @@ def estimate(sentences: Iterable[Sequence[str]], order: int = 5) -> bytes:
 
 def _arpa(
     words: pa.Array, orders: list[Order], probabilities: list[NDArray], backoffs: list[NDArray]
-) -> bytes:
+) -> Iterator[bytes]:
     def join(separator: str, *columns: pa.Array) -> pa.Array:
         return pc.binary_join_element_wise(*columns, pa.scalar(separator, pa.large_string()))
 
@@ -104,14 +106,17 @@ def _arpa(
         return pa.array(logs).cast(pa.large_string())
 
     sizes = "".join(f"ngram {n}={len(ngrams.counts)}\n" for n, ngrams in enumerate(orders, 1))
-    pieces = [f"\\data\\\n{sizes}".encode()]
+    yield f"\\data\\\n{sizes}".encode()
     texts = words
     for index, ngrams in enumerate(orders):
         if index:
             texts = join(" ", texts.take(ngrams.prefix), words.take(ngrams.last_word))
-        backoff = map(logarithms, backoffs[index : index + 1])
-        lines = join("\t", logarithms(probabilities[index]), texts, *backoff)
-        section = pa.LargeListArray.from_arrays([0, len(lines)], lines)
-        body = pc.binary_join(section, pa.scalar("\n", pa.large_string()))[0].as_buffer()
-        pieces += [f"\n\\{index + 1}-grams:\n".encode(), body, b"\n"]
-    return b"".join([*pieces, b"\n\\end\\\n"])
+        yield f"\n\\{index + 1}-grams:\n".encode()
+        for start in range(0, len(texts), _LINES_AT_ONCE):
+            rows = slice(start, start + _LINES_AT_ONCE)
+            backoff = [logarithms(values[rows]) for values in backoffs[index : index + 1]]
+            lines = join("\t", logarithms(probabilities[index][rows]), texts[rows], *backoff)
+            block = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+            body = pc.binary_join(block, pa.scalar("\n", pa.large_string()))[0].as_buffer()
+            yield body.to_pybytes() + b"\n"
+    yield b"\n\\end\\\n"

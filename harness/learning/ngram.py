@@ -1,8 +1,9 @@
-"""An n-gram model per style, stored as ARPA and queried with kenlm."""
+"""An n-gram model per style, stored as compressed ARPA and queried with kenlm."""
 
+import shutil
 import tempfile
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -36,23 +37,35 @@ class NgramModels(Part[StyleModels]):
         cased = corpus.conventions.cased
         return Artifact(
             {
-                f"{style}.arpa": estimate((self.tokenise(t, cased) for t in texts), self.order)
+                f"{style}.arpa.zst": compress(
+                    estimate((self.tokenise(t, cased) for t in texts), self.order)
+                )
                 for style, texts in enumerate(corpus.train)
                 if texts
             }
         )
 
     def load(self, artifact: Artifact, context: Context) -> StyleModels:
-        return cache(lambda style: load_arpa(artifact.files[f"{style}.arpa"]))
+        return cache(lambda style: load_arpa(artifact.files[f"{style}.arpa.zst"]))
 
 
-def load_arpa(arpa: bytes) -> Any:
+def compress(pieces: Iterable[bytes]) -> bytes:
+    """As plain text, the models of a full corpus would take a gigabyte."""
+    import pyarrow as pa
+
+    # A zstd file may be any number of frames, one after another.
+    return b"".join(pa.compress(piece, "zstd", asbytes=True) for piece in pieces)
+
+
+def load_arpa(compressed: bytes) -> Any:
     import kenlm
+    import pyarrow as pa
 
     config = kenlm.Config()
     config.show_progress = False
     config.arpa_complain = kenlm.ARPALoadComplain.NONE
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.arpa")
-        path.write_bytes(arpa)
+        with pa.input_stream(pa.py_buffer(compressed), "zstd") as arpa, path.open("wb") as file:
+            shutil.copyfileobj(arpa, file)
         return kenlm.Model(str(path), config)

@@ -1,5 +1,8 @@
 """How text is split into words. Nothing but white space is lost."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import regex
 
 CLITIC = r"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
@@ -28,7 +31,13 @@ WORD = _tokeniser(rf"{LETTER}+(?:(?:-|(?<=\d)[.,:/](?=\d)|(?!{CLITIC})['’]){LE
 
 
 def split_words(text: str, cased: bool) -> list[str]:
-    words = WORD.findall(text.replace("’", "'"))
+    return [word for piece in text.split(" ") for word in _words_in(piece, cased)]
+
+
+@lru_cache(2**17)
+def _words_in(piece: str, cased: bool) -> Sequence[str]:
+    """Remembering them is quicker, and lets a corpus's sentences share one copy of each word."""
+    words = WORD.findall(piece.replace("’", "'"))
     return words if cased else [word.lower() for word in words]
 
 

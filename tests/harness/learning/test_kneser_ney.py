@@ -4,7 +4,7 @@ import kenlm
 import pytest
 
 from harness.learning.kneser_ney import count_ngrams, discounts, estimate
-from harness.learning.ngram import load_arpa
+from harness.learning.ngram import compress, load_arpa
 
 #: What `lmplz -o 5` gives: n-grams by order, 5-gram discounts, tokens and perplexity on dev.
 LMPLZ = {
@@ -32,7 +32,7 @@ def test_it_matches_lmplz(names, data):
     _, orders = count_ngrams(train, 5)
     assert [len(order.counts) for order in orders] == sizes
     assert discounts(orders[-1].counts) == pytest.approx(top_discounts, abs=1e-5)
-    model = load_arpa(estimate(train))
+    model = load_arpa(compress(estimate(train)))
     assert sum(len(words) + 1 for words in dev) == tokens
     total = sum(model.score(" ".join(words)) for words in dev)
     assert 10 ** (-total / tokens) == pytest.approx(perplexity, abs=1e-3)
@@ -42,7 +42,7 @@ def test_it_matches_lmplz(names, data):
 def test_every_context_sums_to_one(seed):
     rng = random.Random(seed)
     sentences = [rng.choices("abcdé", k=rng.randint(0, 6)) for _ in range(rng.choice([1, 5, 200]))]
-    model = load_arpa(estimate(sentences, order=rng.randint(2, 5)))
+    model = load_arpa(compress(estimate(sentences, order=rng.randint(2, 5))))
     words = {word for sentence in sentences for word in sentence} | {"</s>", "<unk>"}
     state = kenlm.State()
     model.BeginSentenceWrite(state)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from harness.text.conventions import Conventions
 from harness.text.normalise import normalise
 from harness.text.render import render
-from harness.text.words import split_words
+from harness.text.words import WORD, split_words
 
 STYLES = ("a", "b")
 TYPED = Conventions(STYLES, cased=True)
@@ -34,6 +34,12 @@ def test_case_is_kept_only_where_it_is_style():
 @given(st.text(), st.sampled_from([TYPED, TOKENISED]))
 def test_unedited_text_comes_back_exactly(text, conventions):
     assert render(text, split_words(text, conventions.cased), conventions) == text
+
+
+@seeded
+@given(st.text() | st.text(" \t'’nts1.,-aÉ你\u0301"))
+def test_splitting_piece_by_piece_gives_the_words_of_the_whole(text):
+    assert split_words(text, True) == WORD.findall(text.replace("’", "'"))
 
 
 @seeded

@@ -4,6 +4,7 @@ import random
 
 import kenlm
 import numpy as np
+import pyarrow
 import pytest
 import sacrebleu
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
@@ -70,7 +71,8 @@ def test_sentence_bleu_equals_nltks(seed, context):
 
 def test_perplexity_equals_kenlms_and_leaves_out_empty_outputs(context, tmp_path):
     metric = registry.metric("perplexity", "cpu")[1]
-    (tmp_path / "positive.arpa").write_bytes(context.artifact(metric.judge).files["1.arpa"])
+    stored = pyarrow.py_buffer(context.artifact(metric.judge).files["1.arpa.zst"])
+    (tmp_path / "positive.arpa").write_bytes(pyarrow.input_stream(stored, "zstd").read())
     expected = kenlm.Model(str(tmp_path / "positive.arpa")).perplexity("the soup was fresh zebra .")
     items = [Item("x", "The soup was fresh zebra.", "positive"), Item("x", " ", "positive")]
     assert scored(metric, items, context) == pytest.approx(expected, rel=1e-5)
