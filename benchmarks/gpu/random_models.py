@@ -61,6 +61,7 @@ _SHAPES = {
 def random_models(folder: Path, texts: Iterable[str]) -> Callable[[Pretrained], Pretrained]:
     """From a model's name to a stand-in in `folder`, whose tokeniser knows these texts' words."""
     tokenizer = _tokenizer(texts)
+    transformers.logging.disable_progress_bar()
 
     @cache
     def written(name: str) -> Pretrained:

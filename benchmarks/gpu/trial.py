@@ -9,17 +9,20 @@ from unittest import mock
 
 import numpy as np
 
-from harness import Artifact, Context, Corpus, Example, Item, Metric, Part
+from harness import Artifact, Context, Corpus, Example, Item, Metric, Part, Pretrained
 from harness.core.contracts import score_items, total_scores, transfer_texts
 from harness.core.part import Component, Precision
 from harness.core.presets import Preset
 from harness.core.settings import flatten, override
 from harness.engine.runner import kernels_for
 from harness.learning import training
+from harness.llm.models import LocalModel
 from harness.plugins import registry
+from systems.prompted import Prompted
 from tasks.metrics.joint import FittedJoint
 
-_LOADED_BY_NAME = ["finetune:facebook/bart-base", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"]
+_FINETUNED = "finetune:facebook/bart-base"
+_CHAT_MODEL = Pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
 #: A barely trained network has near-ties, which another device may settle otherwise.
 _LEAST_SHARE_THE_SAME = 0.75
 #: The standards' tolerance.
@@ -30,10 +33,12 @@ def components(preset: Preset, steps: int) -> dict[str, Component]:
     """Every system and metric that would be given a GPU, with its fits cut to `steps`."""
     found: dict[str, Any] = dict(
         [
-            *(registry.system(n, preset) for n in [*registry.names("system"), *_LOADED_BY_NAME]),
+            *(registry.system(n, preset) for n in [*registry.names("system"), _FINETUNED]),
             *(registry.metric(name, preset) for name in registry.names("metric")),
         ]
     )
+    # Finding it by name would ask the Hub whether it is an adapter.
+    found[f"hf:{_CHAT_MODEL}"] = Prompted(LocalModel(_CHAT_MODEL))
     joint = found["joint"]
     found["fitted joint"] = FittedJoint(
         joint.style, joint.similarity, joint.fluency, joint.language

@@ -13,7 +13,7 @@ import click
 import torch
 
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.judging import intervals, judge, scoring
+from benchmarks.speed.judging import intervals, judge, sari, scoring
 from benchmarks.speed.training import estimator, fits
 from benchmarks.speed.transferring import beam_search, one_pass, searches
 from harness.engine.startup import ACTOR_ENVIRONMENT
@@ -21,7 +21,7 @@ from harness.pipeline.options import Options
 
 LINES = {
     line.__name__: line
-    for line in (scoring, judge, intervals, searches, beam_search, one_pass, fits, estimator)
+    for line in (scoring, judge, sari, intervals, searches, beam_search, one_pass, fits, estimator)
 }
 
 

@@ -1,12 +1,14 @@
 """Scores, intervals and tests of the released outputs."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 from unittest import mock
 
 import numpy as np
 import sacrebleu
 import torch
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from benchmarks.speed.bench import Bench, Timing, timed
 from harness import Floats, Item
@@ -22,6 +24,7 @@ from tasks.judges.learned.deberta import IN_CHECKPOINT, Deberta
 from tasks.judges.learned.network import Reader, checkpoint_folder, features, merge
 from tasks.judges.learned.scoring import adapter_weights
 from tasks.judges.learned.text import case_of
+from tests.tasks.metrics.literal_sari import literal_sari
 
 
 def scoring(bench: Bench) -> Iterator[Timing]:
@@ -98,7 +101,6 @@ def judge(bench: Bench) -> Iterator[Timing]:
             pieces = layer.get_submodule(name).weight.chunk(len(theirs))
             for module, piece in zip(theirs, pieces, strict=True):
                 model.encoder.layer[number].get_submodule(module).weight.data = piece
-    model.to(getattr(torch, context.precision))
     reader, heads = Reader(folder), [weights[f"heads.{k}"].float() for k in ("weight", "bias")]
 
     @torch.no_grad()
@@ -112,12 +114,29 @@ def judge(bench: Bench) -> Iterator[Timing]:
         return torch.nn.functional.linear(pooled, *heads).sigmoid().numpy()
 
     warm_up = [Item(text, text, row[0].target) for text in bench.warm_up[:32]]
-    mark(warm_up), baseline(warm_up)
+    mark(warm_up)
     seconds, found = timed(lambda: mark(row))
-    few, expected = timed(lambda: baseline(row[::4]))
-    gap = 100 * abs(found[::4].prod(1).mean() - expected.prod(1).mean())
-    work = f"joint, {len(row)} outputs"
-    yield Timing(work, seconds, few * len(row) / len(expected), f"means within {gap:.2f}")
+    for precision in dict.fromkeys(("float32", context.precision)):
+        model.to(getattr(torch, precision))
+        baseline(warm_up)
+        few, expected = timed(lambda: baseline(row[::8]))
+        gap = 100 * abs(found[::8].prod(1).mean() - expected.prod(1).mean())
+        work = f"joint, {len(row)} outputs, against {precision}"
+        yield Timing(work, seconds, few * len(row) / len(expected), f"means within {gap:.2f}")
+
+
+def sari(bench: Bench) -> Iterator[Timing]:
+    rows, metric = bench.released_rows(), registry.metric("sari", "cpu")[1]
+    for some in (rows[:1], rows):
+        measure = metric.load(bench.contexts(metric)[0])
+        # Each side starts with no sentence tokenised.
+        Tokenizer13a.__call__.cache_clear()
+        seconds, found = timed(partial(list, (metric.score(measure(r).sum(0)) for r in some)))
+        Tokenizer13a.__call__.cache_clear()
+        few, expected = timed(partial(list, map(literal_sari, some[:2])))
+        gap = np.abs(np.subtract(found[:2], expected)).max()
+        work = f"SARI, {len(some)} of {len(rows)} systems"
+        yield Timing(work, seconds, few * len(some) / len(expected), f"largest gap {gap:.3f}")
 
 
 def intervals(bench: Bench) -> Iterator[Timing]:

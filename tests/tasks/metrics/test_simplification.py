@@ -1,13 +1,10 @@
 """SARI and FKGL against literal versions, and against the figures known for ASSET."""
 
 import random
-from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from nltk.tokenize.punkt import PunktSentenceTokenizer
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from harness import Item
 from harness.core.contracts import score_items
@@ -16,46 +13,13 @@ from harness.files.pinned import Files
 from tasks.asset import ASSET
 from tasks.metrics.readability import FKGL, syllables
 from tasks.metrics.sari import SARI
+from tests.tasks.metrics.literal_sari import literal_sari, tokenised
 
 WORDS = ["The", "the", "soup", "soup.", "wasn't", "cold", "ice-cold,", "3.5", "!", '"', "(hot)"]
 
 
-def tokenised(text):
-    return Tokenizer13a()(text.lower())
-
-
 def scored(metric, items, context):
     return metric.score(score_items(metric, metric.load(context), items, cased=False).sum(0))
-
-
-def literal_sari(items):
-    """The F1 of adding, keeping and deleting, from the multisets themselves."""
-    f1 = np.zeros((4, 3))
-    for order in range(1, 5):
-
-        def bag(texts, order=order):
-            sentences = [tokenised(text).split() for text in texts]
-            return Counter(
-                tuple(words[i : i + order])
-                for words in sentences
-                for i in range(len(words) - order + 1)
-            )
-
-        counts = np.zeros((3, 3))
-        for item in items:
-            source, output = (bag([t] * len(item.references)) for t in (item.source, item.output))
-            done, wanted = (
-                (Counter(set(text) - set(source)), source & text, source - text)
-                for text in (output, bag(item.references))
-            )
-            counts += [
-                [(a & b).total(), a.total(), b.total()] for a, b in zip(done, wanted, strict=True)
-            ]
-        for operation, (correct, by_output, by_references) in enumerate(counts):
-            if correct:
-                precision, recall = correct / by_output, correct / by_references
-                f1[order - 1, operation] = 200 * precision * recall / (precision + recall)
-    return [f1.mean(), *f1.mean(0)]
 
 
 @pytest.mark.parametrize("seed", range(30))
