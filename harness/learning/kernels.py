@@ -17,7 +17,8 @@ _SMALL_PRODUCT = 2**21
 @contextmanager
 def repeatable_cuda() -> Iterator[None]:
     """Float32 is float32 and not TF32, and sums are taken in a fixed order, so a seed repeats."""
-    backends = torch.backends.cuda.matmul, torch.backends.cudnn.conv, torch.backends.cudnn.rnn
+    cudnn: Any = torch.backends.cudnn
+    backends: list[Any] = [torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn]
     precisions = [backend.fp32_precision for backend in backends]
     was_on = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
