@@ -3,7 +3,9 @@
 import os
 
 _TORCH = """
+import sys
 from types import SimpleNamespace
+from unittest.mock import Mock
 NAMES, FAILURE, BROKEN = {names!r}, {failure!r}, {broken!r}
 
 def init():
@@ -18,6 +20,11 @@ class ones:
             raise RuntimeError("CUDA error: no kernel image is available\\nMore lines")
     def __add__(self, other):
         return SimpleNamespace(item=lambda: 2)
+
+# An actor on a GPU chooses its kernels.
+Tensor, backends, use_deterministic_algorithms = object, Mock(), Mock()
+are_deterministic_algorithms_enabled = is_deterministic_algorithms_warn_only_enabled = bool
+sys.modules["torch.nn.functional"] = Mock()
 
 cuda = SimpleNamespace(
     init=init,
