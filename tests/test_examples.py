@@ -98,7 +98,7 @@ def test_a_judge_near_chance_is_flagged_at_the_top(places, tmp_path):
         "smoke",
     )
     assert "near chance" in done.stdout
-    assert "near chance" in (places.out / "t.md").read_text().partition("|")[0]
+    assert (places.out / "t.md").read_text().partition("|")[0].count("near chance") == 1
 
 
 def test_prompted_model(places):

@@ -1,6 +1,7 @@
 """A board's account of its data, judges and hardware."""
 
 import platform
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib import metadata
 
@@ -68,11 +69,10 @@ async def describe(evaluation: Evaluation) -> Board:
         dict(task.descriptions),
     )
     warnings = [
-        f"A judge behind {judge.metric} is near chance ({check.replace('_', ' ')} {value:.1f}%), "
+        f"A judge behind {judge.metric} is near chance ({accuracy:.1f}% on real sentences), "
         "so that score says little."
         for judge in judges
-        for check, value in judge.checks.items()
-        if check.endswith("accuracy") and value < _NEAR_CHANCE
+        if (accuracy := _least_accuracy(judge.checks)) < _NEAR_CHANCE
     ]
     warnings += [evaluation.judges.drift] if evaluation.judges.drift else []
     for warning in warnings:
@@ -167,3 +167,7 @@ def _real_sentences(evaluation: Evaluation) -> tuple[str, list[Item]]:
         labelled = [(text, corpus.styles[style]) for text, style in zip(texts, styles, strict=True)]
         split = "dev"
     return split, [Item(text, text, style) for text, style in labelled]
+
+
+def _least_accuracy(checks: Mapping[str, float]) -> float:
+    return min((value for name, value in checks.items() if name.endswith("accuracy")), default=100)
