@@ -1,7 +1,5 @@
 """Runs jobs in this process, holding one loaded system, metric or part at a time."""
 
-import ctypes
-import gc
 import os
 import platform
 import sys
@@ -15,6 +13,7 @@ from harness.core.contracts import ContractError
 from harness.core.part import Artifact, Context, Part
 from harness.engine.hardware import processor_name
 from harness.engine.jobs import Job, Setup, encodings_from
+from harness.engine.memory import HeapWatch, free_gpu_cache, free_memory
 from harness.errors import HarnessError
 from harness.storage.store import Entry
 
@@ -38,10 +37,11 @@ class Runner:
         emit: Callable[[Event], None],
     ) -> Event:
         """Emits `timed`, `started`, `progress` and `checkpoint`, and returns the last event."""
-        reported_at = 0.0
+        reported_at, heap = 0.0, HeapWatch()
 
         def report(done: float) -> None:
             nonlocal reported_at
+            heap.trim_if_near_allowance()
             if time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS:
                 reported_at = time.monotonic()
                 emit(("progress", done))
@@ -51,14 +51,17 @@ class Runner:
         except (Exception, SystemExit) as error:
             return "broken", explained(error)
         context.checkpoint, context.progress = checkpoint, report
-        context.save_checkpoint = lambda state: emit(("checkpoint", state))
+        started = time.monotonic()
+        context.save_checkpoint = lambda state: emit(
+            ("checkpoint", (state, time.monotonic() - started))
+        )
         context.timed = lambda is_timed: emit(("timed", is_timed))
         context.encodings.update(encodings_from(encodings) if encodings else {})
         emit(("started", None))
         try:
             with kernels_for(context.device == "cuda"):
                 entry = job.run(context, loaded)
-            _free_gpu_cache()
+            free_gpu_cache()
         except (Exception, SystemExit) as error:
             return "broken" if isinstance(error, ContractError) else "failed", explained(error)
         entry.info["ran_on"] = self._describe(context.device)
@@ -73,7 +76,7 @@ class Runner:
         if self._held is None or not self.holds(setup):
             if self._held:
                 self._held = None
-                _free_memory()
+                free_memory()
             component: Any = setup.component
             context = setup.context(artifact, self._device() if component.needs.gpu else "cpu")
             context.timed = lambda is_timed: emit(("timed", is_timed))
@@ -105,20 +108,6 @@ def kernels_for(gpu: bool) -> AbstractContextManager[None]:
     from harness.learning.kernels import repeatable_cuda
 
     return repeatable_cuda()
-
-
-def _free_gpu_cache() -> None:
-    """torch keeps the GPU memory that it has freed, and the actor beside this one may need it."""
-    if (cuda := sys.modules.get("torch.cuda")) and cuda.is_initialized():
-        cuda.empty_cache()
-
-
-def _free_memory() -> None:
-    gc.collect()
-    _free_gpu_cache()
-    # glibc keeps freed blocks, which the next component's tensors seldom fit: gigabytes over a run.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def explained(error: BaseException) -> str:

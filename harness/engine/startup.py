@@ -47,8 +47,8 @@ ACTOR_ENVIRONMENT = {
     # glibc would hand each large tensor back to the kernel, and fault it in again next step.
     "MALLOC_MMAP_THRESHOLD_": str(2**28),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    # oneDNN compiles a kernel per tensor shape, and sentences come in many lengths.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "4096",
+    # torch would keep 1,024 shapes' worth of each oneDNN operator, beside oneDNN's own cache.
+    "LRU_CACHE_CAPACITY": "64",
     "TOKENIZERS_PARALLELISM": "false",
 }
 

@@ -57,6 +57,10 @@ def test_a_fit_that_loses_its_actor_goes_on_from_its_checkpoint(run):
     assert texts(run, "resuming") == texts(run, "copy")
 
 
+def test_a_resumed_fit_counts_its_time_before_the_checkpoint(run):
+    assert run[0].boards["demo"].row("resuming").fit_seconds >= unruly.SECONDS_BEFORE_CRASH
+
+
 def test_out_of_memory_retries_with_smaller_batches(run):
     assert texts(run, "short_of_memory") == texts(run, "copy")
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from harness import Artifact, Needs, Part, System
 
+SECONDS_BEFORE_CRASH = 0.6
+
 
 @dataclass(frozen=True)
 class Poisoned(System):
@@ -59,6 +61,7 @@ class Counting(Part):
         for step in range(int(context.checkpoint or 0), 10):
             with Path(self.log).open("a") as log:
                 log.write(str(step))
+            time.sleep(SECONDS_BEFORE_CRASH if step == 0 else 0)
             context.save_checkpoint(str(step + 1).encode())
             if step == 5:
                 time.sleep(1)
