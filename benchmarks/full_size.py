@@ -4,7 +4,7 @@
 
 The stand-in follows the word pairs of the text at hand, so more of its longer n-grams are distinct
 than real text's. New words come at the rate of Heaps' law, as fitted to that text. Each part is
-fitted in a new process, with an actor's settings.
+fitted in a new process, with an actor's settings on a machine that has 2 GiB for each.
 """
 
 import os
@@ -27,6 +27,8 @@ import click
 from harness import Artifact, Context, Corpus, Part
 from harness.core.part import Component, Precision
 from harness.core.settings import flatten, override
+from harness.engine.hardware import BYTES_PER_ACTOR
+from harness.engine.memory import HeapWatch
 from harness.engine.startup import ACTOR_ENVIRONMENT
 from harness.pipeline.options import Options
 from harness.pipeline.session import Session
@@ -69,10 +71,11 @@ def _fitted(
 ) -> tuple[Artifact, float, float]:
     """The artifact, the seconds that it took, and the gigabytes that the process held at most."""
     corpus: Corpus = pickle.loads(pickled)
+    context = Context(corpus.conventions, earlier.__getitem__, 0, "cpu", precision)
+    heap = HeapWatch(BYTES_PER_ACTOR)
+    context.progress = lambda _: heap.trim_if_near_allowance()
     started = time.perf_counter()
-    artifact = part.fit(
-        corpus, Context(corpus.conventions, earlier.__getitem__, 0, "cpu", precision)
-    )
+    artifact = part.fit(corpus, context)
     seconds = time.perf_counter() - started
     # An actor also hands the result to Ray.
     pickle.dumps(artifact)

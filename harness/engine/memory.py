@@ -8,22 +8,30 @@ import time
 import psutil
 
 from harness.engine.hardware import BYTES_PER_ACTOR
+from harness.engine.limits import usable_cores, usable_memory
 
-#: Pages that are handed back must be faulted in again.
 _SECONDS_BETWEEN_TRIMS = 5
 
 
 class HeapWatch:
-    """Tensors of many shapes leave holes in the heap: gigabytes over one long fit."""
+    """Tensors of many shapes leave holes in the heap, a gigabyte or more over one long fit.
 
-    def __init__(self) -> None:
-        self._trimmed_at = 0.0
+    Handing them back can cost a tenth of the fit's time, so it waits until memory is short.
+    """
+
+    def __init__(self, allowance: float) -> None:
+        self._allowance, self._trimmed_at = allowance, 0.0
 
     def trim_if_near_allowance(self) -> None:
         is_due = time.monotonic() - self._trimmed_at > _SECONDS_BETWEEN_TRIMS
-        if is_due and psutil.Process().memory_info().rss > BYTES_PER_ACTOR * 2 // 3:
+        if is_due and psutil.Process().memory_info().rss > self._allowance * 2 / 3:
             _trim_heap()
             self._trimmed_at = time.monotonic()
+
+
+def memory_share(cores: int) -> float:
+    """The bytes of this machine that fall to so many of its cores."""
+    return max(BYTES_PER_ACTOR, usable_memory() * cores / usable_cores())
 
 
 def free_gpu_cache() -> None:

@@ -13,7 +13,7 @@ from harness.core.contracts import ContractError
 from harness.core.part import Artifact, Context, Part
 from harness.engine.hardware import processor_name
 from harness.engine.jobs import Job, Setup, encodings_from
-from harness.engine.memory import HeapWatch, free_gpu_cache, free_memory
+from harness.engine.memory import HeapWatch, free_gpu_cache, free_memory, memory_share
 from harness.errors import HarnessError
 from harness.storage.store import Entry
 
@@ -27,6 +27,7 @@ class Runner:
     def __init__(self, cores: int, has_gpu: bool) -> None:
         self.cores, self.has_gpu = cores, has_gpu
         self._held: tuple[str, Context, Any] | None = None
+        self._heap = HeapWatch(memory_share(cores))
 
     def run(
         self,
@@ -37,11 +38,11 @@ class Runner:
         emit: Callable[[Event], None],
     ) -> Event:
         """Emits `timed`, `started`, `progress` and `checkpoint`, and returns the last event."""
-        reported_at, heap = 0.0, HeapWatch()
+        reported_at = 0.0
 
         def report(done: float) -> None:
             nonlocal reported_at
-            heap.trim_if_near_allowance()
+            self._heap.trim_if_near_allowance()
             if time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS:
                 reported_at = time.monotonic()
                 emit(("progress", done))
