@@ -69,14 +69,14 @@ def parts_of(component: Component) -> Iterator[Part]:
 def _fitted(
     part: Part, pickled: bytes, earlier: dict[Part, Artifact], precision: Precision
 ) -> tuple[Artifact, float, float]:
-    """The artifact, the seconds that it took, and the gigabytes that the process held at most."""
+    """The artifact, its processor seconds, and the gigabytes that the process held at most."""
     corpus: Corpus = pickle.loads(pickled)
     context = Context(corpus.conventions, earlier.__getitem__, 0, "cpu", precision)
     heap = HeapWatch(BYTES_PER_ACTOR)
     context.progress = lambda _: heap.trim_if_near_allowance()
-    started = time.perf_counter()
+    started = time.process_time()
     artifact = part.fit(corpus, context)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     # An actor also hands the result to Ray.
     pickle.dumps(artifact)
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
