@@ -1,12 +1,11 @@
 """Names of pretrained models, and the exact revisions that they stand for."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from harness.core.hub_client import fetching
 from harness.digest import digest_path
-from harness.errors import HarnessError
 
 #: A repository has one of these: a model's, or that of an adapter to another model.
 _CONFIGS = ("config.json", "adapter_config.json")
@@ -44,7 +43,7 @@ def _commit(name: str, revision: str | None) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    with explaining_failure(name):
+    with fetching(name):
         # The cached revision wins, so a finished run repeats offline and without a request.
         for config in _CONFIGS:
             if isinstance(path := try_to_load_from_cache(name, config, revision=revision), str):
@@ -53,34 +52,6 @@ def _commit(name: str, revision: str | None) -> str:
             with suppress(RemoteEntryNotFoundError):
                 return Path(hf_hub_download(name, config, revision=revision)).parent.name
         raise FileNotFoundError(f"it has no {' or '.join(_CONFIGS)}")
-
-
-@contextmanager
-def explaining_failure(name: str) -> Iterator[None]:
-    """Turns a failure to fetch or open a model's files into a message that says what to do."""
-    from huggingface_hub.errors import HFValidationError, HTTPError
-
-    try:
-        yield
-    except (OSError, HTTPError, HFValidationError) as error:
-        cause: BaseException = error
-        while not isinstance(cause, HTTPError) and cause.__cause__:
-            cause = cause.__cause__
-        status = getattr(getattr(cause, "response", None), "status_code", None)
-        if status in (401, 403):
-            advice = (
-                "Check its name. If it is gated or private, ask for access on its Hub page and "
-                "set HF_TOKEN to your access token."
-            )
-        elif isinstance(cause, HTTPError) and status != 404:
-            advice = "Check the connection and any proxy, or give a folder that holds the model."
-        else:
-            advice = "Check its name, or give a folder that holds the model."
-        reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
-        raise HarnessError(
-            f"The pretrained model '{name}' could not be loaded from a local path or from the "
-            f"Hugging Face Hub ({reason}). {advice}"
-        ) from error
 
 
 MINILM = Pretrained("sentence-transformers/all-MiniLM-L6-v2")

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import transformers
-from huggingface_hub import get_cached_repo_tree, get_session, snapshot_download
-from huggingface_hub.constants import HF_HUB_DOWNLOAD_TIMEOUT
+from huggingface_hub import get_cached_repo_tree, snapshot_download
 from huggingface_hub.errors import CachedRepoTreeNotFoundError, HTTPError, LocalEntryNotFoundError
 
-from harness.core.pretrained import Pretrained, explaining_failure
+from harness.core.hub_client import fetching
+from harness.core.pretrained import Pretrained
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -34,12 +34,9 @@ def from_pretrained(auto_class: Any, model: Pretrained, **options: Any) -> Any:
     is_model = "AutoModel" in auto_class.__name__
     options = PLAIN_KERNELS | options if is_model else options
     load = partial(auto_class.from_pretrained, model.name, revision=model.revision, **options)
-    with explaining_failure(model.name):
+    with fetching(model.name):
         if Path(model.name).exists():
             return load()
-        hooks = get_session().event_hooks["request"]
-        if _add_timeout not in hooks:
-            hooks.append(_add_timeout)
         if "Tokenizer" in auto_class.__name__ and not _has_tokenizer(model):
             _tokenizer_folder(model, local_files_only=False)
             if not _has_tokenizer(model):
@@ -73,12 +70,6 @@ def _tokenizer_folder(model: Pretrained, local_files_only: bool) -> Path:
         local_files_only=local_files_only,
     )
     return Path(folder)
-
-
-def _add_timeout(request: Any) -> None:
-    """The Hub's client lists a repository's files with no time limit of its own."""
-    limits = request.extensions["timeout"]
-    limits.update({step: HF_HUB_DOWNLOAD_TIMEOUT for step in limits if limits[step] is None})
 
 
 def load_tokenizer(model: Pretrained) -> Any:

@@ -4,7 +4,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from harness.core.pretrained import Pretrained, explaining_failure
+from harness.core.hub_client import fetching
+from harness.core.pretrained import Pretrained
 from harness.errors import HarnessError
 
 
@@ -45,7 +46,7 @@ def adapter_folder(adapter: Pretrained) -> Path:
             )
         )
 
-    with explaining_failure(adapter.name):
+    with fetching(adapter.name):
         with suppress(OSError):
             if any((folder := snapshot(offline=True)).glob(wanted[0])):
                 return folder

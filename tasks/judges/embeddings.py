@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from harness.core.hub_client import fetching
 from harness.core.metric import Floats
 from harness.core.part import Context
-from harness.core.pretrained import Pretrained, explaining_failure
+from harness.core.pretrained import Pretrained
 from harness.learning.batches import pad
 from harness.learning.hub import PLAIN_KERNELS
 from harness.learning.seeding import seeded
@@ -25,7 +26,7 @@ def cosine_scorer(model: Pretrained, context: Context) -> PairScorer:
     # It takes two seconds to import, and BERTScore does not need it.
     from sentence_transformers import SentenceTransformer
 
-    with explaining_failure(model.name):
+    with fetching(model.name):
         network = SentenceTransformer(
             model.name,
             revision=model.revision,

@@ -4,6 +4,7 @@ import glob
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.core.hub_client import limit_waits
 from harness.errors import HarnessError
 from harness.files.formats import MAX_FILE_BYTES
 from harness.files.tables import Table, column_name, read_table, records_table
@@ -41,6 +42,7 @@ def _load_dataset(label: object, location: str, **options: Any) -> Any:
     import datasets
 
     datasets.disable_progress_bars()
+    limit_waits()
     try:
         return datasets.load_dataset(location, **options)
     except Exception as error:  # datasets has no base class for its errors.

@@ -9,7 +9,8 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from harness.core.pretrained import Pretrained, explaining_failure
+from harness.core.hub_client import fetching
+from harness.core.pretrained import Pretrained
 from tasks.judges.learned.deberta import PAD, Deberta
 
 #: The most pieces that it reads of a style's description, and of a source or an output.
@@ -20,7 +21,7 @@ _START, _SEPARATOR = 1, 2
 
 def checkpoint_folder(encoder: Pretrained) -> Path:
     """A file that is cached under the pinned commit is found with no request."""
-    with explaining_failure(encoder.name):
+    with fetching(encoder.name):
         paths = [hf_hub_download(encoder.name, name, revision=encoder.revision) for name in _FILES]
     return Path(paths[0]).parent
 

@@ -85,10 +85,16 @@ def test_a_stalled_hub_ends_in_a_message_and_not_an_empty_tokeniser(
     snapshot = tmp_path / "models--some--stalled" / "snapshots" / COMMIT
     snapshot.mkdir(parents=True)
     (snapshot / "config.json").write_text('{"model_type": "bert"}')
-    monkeypatch.setattr(hub, "HF_HUB_DOWNLOAD_TIMEOUT", 0.05)
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.05)
     monkeypatch.setattr("time.sleep", lambda seconds: None)  # Between the client's retries.
     with pytest.raises(HarnessError, match=r"some/stalled.*connection"):
         hub.load_tokenizer(Pretrained(f"some/stalled@{COMMIT}"))
+
+
+def test_a_wait_of_many_years_still_downloads(empty_cache, server, monkeypatch):
+    point_at(server.url.replace("127.0.0.1", "localhost"), monkeypatch)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    assert Pretrained("patient/adapter").pinned() == f"patient/adapter@{COMMIT}"
 
 
 def test_a_gated_model_asks_for_a_token(empty_cache):
