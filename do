@@ -12,16 +12,12 @@ case "${1:-}" in
 esac
 shift
 
-install_torch() {
-    # The release that the published boards were made with.
-    release=torch==2.13.0
-    if [ "$(uname -s)" = Darwin ] || nvidia-smi -L >/dev/null 2>&1; then
-        .venv/bin/pip install --quiet $release
-    else
-        # On Linux the usual build brings gigabytes of CUDA libraries.
-        .venv/bin/pip install --quiet $release+cpu 2>/dev/null ||
-            .venv/bin/pip install --quiet --index-url https://download.pytorch.org/whl/cpu $release
-    fi
+# On Linux the usual torch brings gigabytes of CUDA libraries. It is the one to fall back on.
+install_cpu_torch() {
+    [ "$(uname -s)" = Darwin ] || nvidia-smi -L >/dev/null 2>&1 ||
+        .venv/bin/pip install --quiet --upgrade --retries 1 \
+            --index-url https://download.pytorch.org/whl/cpu torch 2>/dev/null ||
+        echo "torch's CPU build is out of reach, so its CUDA build is installed." >&2
 }
 
 if ! cmp -s pyproject.toml .venv/installed; then
@@ -32,12 +28,11 @@ if ! cmp -s pyproject.toml .venv/installed; then
         *) refuse "style-harness needs 64-bit Linux, or a Mac with Apple silicon." ;;
     esac
     ! ldd --version 2>&1 | grep -qi musl || refuse "style-harness needs glibc, which torch is built for."
-    for python in python3 python3.14 python3.13 python3.12 python3.11 ""; do
-        [ -n "$python" ] || refuse "style-harness needs Python 3.11 to 3.14."
-        "$python" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null && break
-    done
-    "$python" -m venv .venv
-    .venv/bin/pip show --quiet torch 2>/dev/null || install_torch
+    python=python$(cat .python-version)
+    "$python" -c '' 2>/dev/null || refuse "style-harness needs $python on the PATH."
+    [ -d .venv ] || "$python" -m venv .venv
+    [ -d ".venv/lib/$python" ] || refuse "The .venv folder is another Python's. Remove it, and run this again."
+    install_cpu_torch
     .venv/bin/pip install --quiet --editable '.[dev]'
     cp pyproject.toml .venv/installed
 fi

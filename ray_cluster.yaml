@@ -47,6 +47,7 @@ available_node_types:
 
 file_mounts:
   ~/style-harness/pyproject.toml: pyproject.toml
+  ~/style-harness/.python-version: .python-version
   ~/style-harness/README.md: README.md
   ~/style-harness/harness: harness
   ~/style-harness/systems: systems
@@ -58,15 +59,18 @@ cluster_synced_files: [~/versions.txt]
 
 # These replace the launcher's own, which would install another Ray.
 setup_commands:
+  # The image's Python is too old, so it serves only to install uv, which fetches ours.
   - test -x ~/venv/bin/uv || (sudo apt-get update &&
     sudo apt-get -o DPkg::Lock::Timeout=600 install -y python3-venv &&
-    python3 -m venv ~/venv && ~/venv/bin/pip install uv)
+    python3 -m venv ~/uv && ~/uv/bin/pip install uv &&
+    ~/uv/bin/uv venv --clear --python "$(cat ~/style-harness/.python-version)" ~/venv &&
+    ln -s ~/uv/bin/uv ~/venv/bin/uv)
   - >-
     grep -q RAY_AUTH_MODE ~/.bashrc ||
     echo 'export PATH=~/venv/bin:$PATH RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
     RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9' >> ~/.bashrc
 head_setup_commands:
-  - uv pip install --python ~/venv --editable "$HOME/style-harness[cluster]" torch==2.13.0 boto3
+  - uv pip install --python ~/venv --editable "$HOME/style-harness[cluster]" boto3
   - uv pip freeze --python ~/venv --exclude-editable > ~/versions.txt
 worker_setup_commands:
   - uv pip install --python ~/venv --no-deps -r ~/versions.txt --editable ~/style-harness

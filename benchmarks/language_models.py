@@ -85,7 +85,7 @@ def local(
     fastest, outputs = timed(ours)
 
     def report(name: str, seconds: float, written: list[str]) -> None:
-        same = f"{sum(map(eq, written, outputs))} of {len(outputs)}"
+        same = f"{sum(map(eq, written, outputs, strict=False))} of {len(outputs)}"
         click.echo(f"| {name} | {seconds:.1f} | {seconds / fastest:.1f}x | {same} |")
 
     click.echo("| decoder | seconds | ratio | same outputs |\n| --- | --: | --: | --- |")

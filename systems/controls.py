@@ -1,7 +1,5 @@
 """Controls: ways to score without transferring anything. A sound score puts them all low."""
 
-from __future__ import annotations
-
 import json
 import random
 from abc import abstractmethod

@@ -25,7 +25,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
       - run: pip install --index-url https://download.pytorch.org/whl/cpu torch && pip install .
       - name: Score each new or changed row
         shell: bash

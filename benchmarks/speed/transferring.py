@@ -54,7 +54,7 @@ def beam_search(bench: Bench) -> Iterator[Timing]:
         f"seq2seq beam search, {len(sources)} sentences",
         seconds,
         few * len(sources) / len(expected),
-        f"{sum(map(eq, found, expected))} of {len(expected)} the same",
+        f"{sum(map(eq, found, expected, strict=False))} of {len(expected)} the same",
         bench.flops(ours),
     )
 

@@ -1,7 +1,5 @@
 """What a run will find, on this machine or on each node, and what to do about each problem."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace

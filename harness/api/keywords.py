@@ -4,16 +4,14 @@ import inspect
 from collections.abc import Callable
 from dataclasses import MISSING, fields
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from harness.errors import HarnessError, unknown_name
 from harness.pipeline.options import Options
 
-Parameters = ParamSpec("Parameters")
-Returned = TypeVar("Returned")
 
-
-def takes_options(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+def takes_options[**Parameters, Returned](
+    function: Callable[Parameters, Returned],
+) -> Callable[Parameters, Returned]:
     """For a function whose `**options` are the fields of `Options`."""
     declared = inspect.signature(function)
     *named, _ = declared.parameters.values()

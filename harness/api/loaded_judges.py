@@ -1,7 +1,5 @@
 """Scoring any rewrites in this process, with the judges loaded once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 

@@ -1,7 +1,5 @@
 """Making one system write."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Unpack
 

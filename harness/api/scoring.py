@@ -1,7 +1,5 @@
 """Putting outputs made elsewhere on a board."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reading and changing the boards in a store."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Beginning a human study, or going on with one."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass

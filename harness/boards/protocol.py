@@ -30,7 +30,7 @@ class Protocol:
     def is_trial(self) -> bool:
         return self.preset == "smoke" or self.split != "test" or self.limit is not None
 
-    def differences(self, other: "Protocol") -> list[str]:
+    def differences(self, other: Protocol) -> list[str]:
         """Words for a file name, which say how this protocol is not `other`."""
         words = {
             "preset": self.preset or self.standard.replace(self.task, "standard") or "unsigned",

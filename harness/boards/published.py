@@ -35,7 +35,7 @@ def read_board(path: Path) -> Board | None:
     """None if the file is not a board that this version can read."""
     try:
         board = msgspec.json.decode(path.read_bytes(), type=Board)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return None
     return board if board.format <= FORMAT_VERSION else None
 

@@ -1,7 +1,5 @@
 """A board, as it stands in `OUT/<task>.json`. It holds numbers and method, never corpus text."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from math import inf, isfinite

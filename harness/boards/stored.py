@@ -1,7 +1,5 @@
 """What the store knows of each board: enough to rank, compare and report with nothing refitted."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace

@@ -1,7 +1,5 @@
 """A study: a seeded sample of outputs, and the answers given about them. Both are kept for good."""
 
-from __future__ import annotations
-
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterator

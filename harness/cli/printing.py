@@ -1,7 +1,5 @@
 """Results on standard output."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The command that runs a human study."""
 
-from __future__ import annotations
-
 import signal
 from contextlib import suppress
 from dataclasses import fields

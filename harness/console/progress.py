@@ -21,7 +21,7 @@ class Progress:
             print(message, file=sys.stderr, flush=True)
 
     @contextmanager
-    def bar(self, label: str) -> Iterator["Bar"]:
+    def bar(self, label: str) -> Iterator[Bar]:
         """A bar that appears at its first update, so that cached work shows nothing."""
         bar = Bar(self, label)
         try:

@@ -12,4 +12,6 @@ def aligned(lines: Sequence[Sequence[str]], left: int = 1) -> str:
     def padded(index: int, cell: str) -> str:
         return cell.ljust(widths[index]) if index < left else cell.rjust(widths[index])
 
-    return "\n".join("  ".join(map(padded, range(len(line)), line)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(padded, range(len(line)), line, strict=True)).rstrip() for line in lines
+    )

@@ -1,20 +1,16 @@
 """Calling a system or a metric, and checking what it returns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, replace
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from harness.core.metric import Floats, Item, Measure, Metric
 from harness.core.system import Edit, Result, Transfer
 from harness.files.lines import MAX_SENTENCE_CHARACTERS
-
-Value = TypeVar("Value")
 
 #: As CUDA and torch's CPU allocator put it. An "illegal memory access" is another matter.
 _OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory")
@@ -107,7 +103,9 @@ def is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
 
 
-def _halving(function: Callable[[Sequence[Any]], list[Value]], batch: Sequence[Any]) -> list[Value]:
+def _halving[Value](
+    function: Callable[[Sequence[Any]], list[Value]], batch: Sequence[Any]
+) -> list[Value]:
     """Out of memory, try each half."""
     try:
         return function(batch) if batch else []

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, islice
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 from harness.digest import digest
 from harness.text.conventions import Conventions, Direction
 
-Value = TypeVar("Value")
 Pair = tuple[str, str]
 #: One meaning in each style of a task, with "" where a style lacks it. With two styles, a pair.
 Aligned = tuple[str, ...]
@@ -92,7 +91,7 @@ class Corpus:
         return [(row[first], row[second]) for row in rows if row[first] and row[second]]
 
 
-def shuffled(items: Sequence[Value], seed: str) -> list[Value]:
+def shuffled[Value](items: Sequence[Value], seed: str) -> list[Value]:
     return random.Random(seed).sample(items, len(items))
 
 

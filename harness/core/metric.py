@@ -87,11 +87,11 @@ class Metric(Component, ABC):
         """What a board should say of this judge. `checks` are its parts', by `PART CHECK`."""
         return ""
 
-    def labelled(self, label: str) -> "Metric":
+    def labelled(self, label: str) -> Metric:
         """The metric as `LABEL=METRIC` asks for it. Some name their columns after the label."""
         return self
 
-    def for_task(self, language: str, is_built_in: bool) -> "Metric":
+    def for_task(self, language: str, is_built_in: bool) -> Metric:
         """The metric that scores such a task. It is chosen once the settings are applied."""
         return self
 

@@ -1,19 +1,16 @@
 """Parts: the fitted pieces that systems and metrics are built from."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 from cachetools import LRUCache
 
 from harness.core.corpus import Corpus
 from harness.text.conventions import Conventions
 
-Loaded = TypeVar("Loaded")
 Precision = Literal["float32", "bfloat16"]
 
 _ENCODING_BYTES = 2**28
@@ -62,7 +59,7 @@ class Artifact:
 
 
 @dataclass(frozen=True)
-class Part(Component, ABC, Generic[Loaded]):
+class Part[Loaded](Component, ABC):
     """Fitted once per data, settings and seed, whoever asks for it."""
 
     #: False where the seed changes nothing, so that all seeds share one fit.
@@ -112,7 +109,7 @@ class Context:
     encodings: LRUCache[str, Any] = field(default_factory=_no_encodings, init=False, repr=False)
     _loaded: dict[Part, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def use(self, part: Part[Loaded]) -> Loaded:
+    def use[Loaded](self, part: Part[Loaded]) -> Loaded:
         if part not in self._loaded:
             self._loaded[part] = part.load(self.artifact(part), self)
         return self._loaded[part]

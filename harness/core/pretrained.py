@@ -30,7 +30,7 @@ class Pretrained(str):
         name = Path(self.name).name if Path(self.name).exists() else self.name
         return f"{name}@{self.revision[:10]}" if self.revision else name
 
-    def pinned(self) -> "Pretrained":
+    def pinned(self) -> Pretrained:
         """The same model with its Hub commit, or with the hash of its files."""
         path = Path(self.name)
         if path.exists():

@@ -1,7 +1,5 @@
 """Tasks: named styles, the directions between them, their text, and how it is judged."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

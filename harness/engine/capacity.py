@@ -24,7 +24,7 @@ class Node:
     gpus: float
 
     @classmethod
-    def of(cls, resources: Mapping[str, float]) -> "Node":
+    def of(cls, resources: Mapping[str, float]) -> Node:
         return cls(resources.get("CPU", 0), resources.get("GPU", 0))
 
     def __str__(self) -> str:

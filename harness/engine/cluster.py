@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -26,8 +26,6 @@ from harness.engine.survey import (
 )
 from harness.errors import HarnessError, UnavailableError
 from harness.plugins.registry import plugin_paths
-
-Value = TypeVar("Value")
 
 SECONDS_BETWEEN_NOTICES = 20
 #: How long a machine that is listed in the launcher file, and may be down, holds up a run.
@@ -81,7 +79,9 @@ class Cluster:
     def capacity(self) -> Capacity:
         return Capacity([member.size for member in self.members()], self.launch.possible)
 
-    def ask(self, members: Sequence[Member], question: Callable[[], Value]) -> dict[Member, Value]:
+    def ask[Value](
+        self, members: Sequence[Member], question: Callable[[], Value]
+    ) -> dict[Member, Value]:
         """Calls a function on each node. One that leaves meanwhile gives no answer."""
         task = ray.remote(num_cpus=0, runtime_env=self._runtime_env)(_call)
         pending = {
@@ -185,7 +185,7 @@ class Cluster:
 _RemoteActor: Any = ray.remote(Actor)
 
 
-def _call(function: Callable[[], Value]) -> Value:
+def _call[Value](function: Callable[[], Value]) -> Value:
     return function()
 
 

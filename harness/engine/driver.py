@@ -1,7 +1,5 @@
 """The engine as the pipeline sees it. Ray starts with the first job that needs it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -3,8 +3,6 @@
 A job is a plain object with a key. Only the engine knows that it runs on an actor.
 """
 
-from __future__ import annotations
-
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence

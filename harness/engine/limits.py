@@ -12,10 +12,9 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 def usable_cores() -> float:
-    pinned = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     version_1 = _numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     quotas = [quota / period for quota, period in (*version_1, *_numbers("", "cpu.max"))]
-    return min([pinned or 1, *quotas])
+    return min([os.process_cpu_count() or 1, *quotas])
 
 
 def usable_memory() -> int:

@@ -71,7 +71,7 @@ class ReadLog:
                 paths = (Path(folder, name) for folder in self._import_path)
                 return _file_state(next(filter(Path.exists, paths), Path(name)))
             return _file_state(Path(name)) if kind == "file" else ""
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return "absent"
 
     def _module_read(self, file: str) -> str:

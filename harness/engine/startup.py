@@ -4,8 +4,6 @@ By default Ray listens on the machine's network address with no password, and as
 metadata addresses who it is. A local run listens on loopback, needs a token, and contacts nothing.
 """
 
-from __future__ import annotations
-
 import logging
 import os
 import secrets

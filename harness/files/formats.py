@@ -7,26 +7,27 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from pathlib import Path
 from typing import IO, Any
 
 from harness.errors import HarnessError
 
 MAX_FILE_BYTES = 2**30
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 WORKBOOK, PARQUET = "a spreadsheet", "a Parquet table"
 
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ\0": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
 }
 _FORMATS = {
     rb"PK\x03\x04.*(xl/workbook\.|opendocument\.spreadsheet)|\xd0\xcf\x11\xe0": WORKBOOK,
     rb"PK\x03\x04.*word/document\.xml|{\\rtf": "a word processor's document",
     rb"PK\x03\x04": "a zip archive",
     rb".{257}ustar[\0 ][0 ]": "a tar archive",
-    rb"\x28\xb5\x2f\xfd": "a Zstandard archive",
     rb"PAR1\x15": PARQUET,
     rb"\x80[\x02-\x05]": "a Python pickle",
     rb"\x93NUMPY": "a NumPy array",
@@ -53,7 +54,7 @@ def read_decompressed(path: Path) -> bytes:
         if data.startswith(magic):
             try:
                 data = opener(io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
-            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
                 raise HarnessError(
                     f"{path} is compressed, and is damaged or cut short ({error}). Copy it again."
                 ) from error

@@ -55,7 +55,7 @@ class Files:
     progress: Progress = field(default_factory=Progress)
     #: The user's files that are not the pinned ones.
     differing: list[str] = field(default_factory=list)
-    _downloader: "Downloader | None" = field(default=None, init=False)
+    _downloader: Downloader | None = field(default=None, init=False)
 
     def path(self, name: str) -> Path:
         pin = self.pins[name]

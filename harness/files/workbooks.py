@@ -18,7 +18,8 @@ def sheet_rows(data: bytes, path: Path) -> list[list[str]]:
             members = zipfile.ZipFile(io.BytesIO(data)).infolist()
             check_size(sum(member.file_size for member in members), path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [s for s in map(book.get_sheet_by_name, book.sheet_names) if s.height]
+        every = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        sheets = [sheet for sheet in every if sheet.height]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise HarnessError(
             f"{path} cannot be opened as a spreadsheet ({error}). Save it as CSV UTF-8."

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-
-Value = TypeVar("Value")
 
 _BATCHES_PER_BUCKET = 32
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -52,7 +50,7 @@ def inference_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]
         yield batch
 
 
-def map_batches(
+def map_batches[Value](
     function: Callable[[list[Value]], Any],
     values: Sequence[Value],
     tokens: int = 2048,

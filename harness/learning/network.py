@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
 
 import safetensors.torch
 import torch
@@ -10,8 +9,6 @@ from torch import Tensor, nn
 
 from harness.core.part import Artifact, Context
 from harness.learning.vocabulary import Vocabulary
-
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def to_bytes(tensors: Mapping[str, Tensor]) -> bytes:
@@ -37,11 +34,13 @@ def weights_of(artifact: Artifact) -> dict[str, Tensor]:
     return safetensors.torch.load(artifact.files["weights.safetensors"])
 
 
-def restore(network: Network, artifact: Artifact, context: Context) -> Network:
+def restore[Network: nn.Module](network: Network, artifact: Artifact, context: Context) -> Network:
     return with_weights(network, weights_of(artifact), context)
 
 
-def with_weights(network: Network, weights: Mapping[str, Tensor], context: Context) -> Network:
+def with_weights[Network: nn.Module](
+    network: Network, weights: Mapping[str, Tensor], context: Context
+) -> Network:
     """`restore`, for a caller that has read the weights already to learn their shapes."""
     network.load_state_dict(weights)
     return network.to(context.device).eval()

@@ -1,9 +1,11 @@
 """An n-gram model per style, stored as compressed ARPA and queried with kenlm."""
 
+import io
 import shutil
 import tempfile
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from compression import zstd
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -51,21 +53,18 @@ class NgramModels(Part[StyleModels]):
 
 def compress(pieces: Iterable[bytes]) -> bytes:
     """As plain text, the models of a full corpus would take a gigabyte."""
-    import pyarrow as pa
-
     # A zstd file may be any number of frames, one after another.
-    return b"".join(pa.compress(piece, "zstd", asbytes=True) for piece in pieces)
+    return b"".join(zstd.compress(piece, level=1) for piece in pieces)
 
 
 def load_arpa(compressed: bytes) -> Any:
     import kenlm
-    import pyarrow as pa
 
     config = kenlm.Config()
     config.show_progress = False
     config.arpa_complain = kenlm.ARPALoadComplain.NONE
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.arpa")
-        with pa.input_stream(pa.py_buffer(compressed), "zstd") as arpa, path.open("wb") as file:
+        with zstd.open(io.BytesIO(compressed)) as arpa, path.open("wb") as file:
             shutil.copyfileobj(arpa, file)
         return kenlm.Model(str(path), config)

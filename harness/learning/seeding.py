@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def seed_torch(seed: int, device: str) -> None:
@@ -16,7 +14,7 @@ def seed_torch(seed: int, device: str) -> None:
         torch.cuda.manual_seed(seed)
 
 
-def seeded(function: Function) -> Function:
+def seeded[Function: Callable[..., Any]](function: Function) -> Function:
     """Decorates a `fit` or `load`, whose last argument is the context.
 
     It starts from the context's seed, and leaves the caller's torch generators as they were.

@@ -4,8 +4,6 @@ All requests of a process leave from one thread with its own event loop. So a li
 rows, seeds and judges, and nothing else that the process does holds them up.
 """
 
-from __future__ import annotations
-
 import asyncio
 import json
 import threading

@@ -1,7 +1,5 @@
 """One request to an OpenAI-compatible server, and what its response means."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os
@@ -110,7 +108,7 @@ class Endpoint:
                 return Reply(ending="failed", error="the connection failed")
             except TimeoutError:
                 problem = f"no answer in {self._model.timeout:g} s (see the setting timeout)"
-            except (ValueError, msgspec.ValidationError):
+            except ValueError, msgspec.ValidationError:
                 problem = "the response is not a chat completion"
             if (retries := retries - 1) < 0:
                 return Reply(ending="failed", error=problem)

@@ -1,7 +1,5 @@
 """Generating with a model of transformers, in this process."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -61,11 +59,11 @@ class Generator:
     @torch.inference_mode()
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
         prompts = [self.prompt(request.messages) for request in requests]
-        generations = list(map(self._generation, requests, prompts))
+        generations = list(map(self._generation, requests, prompts, strict=True))
         if fitting := [generation for generation in generations if generation.limit > 0]:
             for done, _ in enumerate(self._decode(fitting), 1):
                 self.context.progress(done / len(fitting))
-        return list(map(self._reply, generations, prompts))
+        return list(map(self._reply, generations, prompts, strict=True))
 
     def _generation(self, request: Request, prompt: str) -> Generation:
         tokens = self.tokenizer.encode(prompt, add_special_tokens=not self.is_chat)

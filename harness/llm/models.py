@@ -1,7 +1,5 @@
 """The settings of `hf:MODEL` and `openai:MODEL`, and of whatever is built on either."""
 
-from __future__ import annotations
-
 import json
 import os
 from dataclasses import dataclass, field

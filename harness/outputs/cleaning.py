@@ -28,7 +28,7 @@ def clean(
     def apply(kinds: Mapping[str, Unwrap], least: float) -> None:
         for kind, undo in kinds.items():
             changed = [undo(*pair).strip() for pair in zip(texts, sources, strict=True)]
-            if (count := sum(map(str.__ne__, texts, changed))) >= least:
+            if (count := sum(map(str.__ne__, texts, changed, strict=True))) >= least:
                 texts[:] = changed
                 undone.append(f"{kind} ({count:,})")
 
@@ -37,7 +37,7 @@ def clean(
     apply(MARKUP, 1)
     apply(MARKS, 1)
     apply({"control tags": _without_tags}, len(texts) / 2)
-    if 2 * sum(map(is_prompt, texts, sources)) > len(texts):
+    if 2 * sum(map(is_prompt, texts, sources, strict=True)) > len(texts):
         raise HarnessError(
             f"{name} holds prompts with no answer after them, such as {texts[0][-200:]!r}. Give "
             "what the system wrote, or name its column with --column."

@@ -5,14 +5,12 @@ from collections.abc import Awaitable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from harness.console.progress import Bar
 
-Value = TypeVar("Value")
 
-
-async def all_of(work: Iterable[Awaitable[Value]]) -> list[Value]:
+async def all_of[Value](work: Iterable[Awaitable[Value]]) -> list[Value]:
     """Like `asyncio.gather`, but the first failure cancels the rest."""
     tasks = [asyncio.ensure_future(step) for step in work]
     try:
@@ -22,7 +20,7 @@ async def all_of(work: Iterable[Awaitable[Value]]) -> list[Value]:
             task.cancel()
 
 
-async def tracked(bar: Bar, work: Sequence[Awaitable[Value]]) -> list[Value]:
+async def tracked[Value](bar: Bar, work: Sequence[Awaitable[Value]]) -> list[Value]:
     tasks = [asyncio.ensure_future(step) for step in work]
     finished = count(1)
     for task in tasks:
@@ -30,7 +28,7 @@ async def tracked(bar: Bar, work: Sequence[Awaitable[Value]]) -> list[Value]:
     return await all_of(tasks)
 
 
-def run_to_end(work: Coroutine[Any, Any, Value]) -> Value:
+def run_to_end[Value](work: Coroutine[Any, Any, Value]) -> Value:
     """`asyncio.run`, which also works in a notebook."""
     try:
         asyncio.get_running_loop()
@@ -41,7 +39,7 @@ def run_to_end(work: Coroutine[Any, Any, Value]) -> Value:
     return asyncio.run(work)
 
 
-def _beside_running_loop(work: Coroutine[Any, Any, Value]) -> Value:
+def _beside_running_loop[Value](work: Coroutine[Any, Any, Value]) -> Value:
     """A notebook's thread already runs an event loop, so ours gets a thread of its own."""
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop = runner.get_loop()

@@ -75,7 +75,7 @@ class Options:
         if Path(self.out).is_file():
             raise HarnessError(f"--out must be a folder, and {self.out} is a file.")
 
-    def replaying(self) -> "Options":
+    def replaying(self) -> Options:
         """With what the signature says in place of each option that was left at its default."""
         if not self.signature:
             return self

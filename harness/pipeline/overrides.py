@@ -1,7 +1,7 @@
 """Applies the settings of `--set` and of a task file to the systems and metrics of a run."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from harness.core.metric import Metric
 from harness.core.multilingual import for_language
@@ -11,12 +11,11 @@ from harness.core.task import Task
 from harness.errors import HarnessError, unknown_name
 from harness.plugins import registry
 
-Configured = TypeVar("Configured", bound=Component)
 #: Values by `OWNER.KEY`, where the owner is a system or a metric.
 Overrides = Mapping[str, object]
 
 
-def configure(
+def configure[Configured: Component](
     declared: Configured,
     name: str,
     task: Task,
@@ -62,7 +61,7 @@ def _owned_by(owner: str, overrides: Overrides) -> list[tuple[str, object]]:
     ]
 
 
-def _with_settings(
+def _with_settings[Configured: Component](
     component: Configured, name: str, settings: Iterable[tuple[str, object]]
 ) -> Configured:
     given: dict[str, str] = {}

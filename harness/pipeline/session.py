@@ -3,7 +3,7 @@
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from harness.console.progress import Progress
 from harness.core.corpus import Corpus
@@ -20,8 +20,6 @@ from harness.pipeline.concurrency import run_to_end
 from harness.pipeline.options import Options
 from harness.pipeline.steps import Steps
 from harness.storage.store import Store
-
-Value = TypeVar("Value")
 
 
 class Session:
@@ -68,7 +66,7 @@ class Session:
         size = size or self.options.train_size
         return corpus.limited(size) if size and size < max(map(len, corpus.train)) else corpus
 
-    def execute(self, work: Callable[[], Coroutine[Any, Any, Value]]) -> Value:
+    def execute[Value](self, work: Callable[[], Coroutine[Any, Any, Value]]) -> Value:
         """Run `work`, and stop Ray however it ends."""
 
         async def guarded() -> Value:

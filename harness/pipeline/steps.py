@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import asdict, replace
 from itertools import groupby, zip_longest
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from harness.pipeline.revisions import Revisions
 from harness.plugins import registry
 from harness.storage.arrays import array_from_bytes
 from harness.storage.store import Entry, Store
-
-Value = TypeVar("Value")
 
 _SCORE_SHARD = 500
 #: If this many sentences in a row fail alone, the system is at fault and not the sentences.
@@ -171,5 +169,5 @@ class Steps:
         )
 
 
-def _shards(values: Sequence[Value], size: int) -> list[Sequence[Value]]:
+def _shards[Value](values: Sequence[Value], size: int) -> list[Sequence[Value]]:
     return [values[start : start + size] for start in range(0, len(values), size)]

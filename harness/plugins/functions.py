@@ -2,11 +2,12 @@
 
 import inspect
 import json
+from annotationlib import Format
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -20,8 +21,6 @@ from harness.core.system import System, Transfer
 from harness.errors import HarnessError, unknown_name
 from harness.plugins.script import Script
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 
 class WrapsUsersCode:
     """Marks a class of ours that runs someone else's code."""
@@ -34,7 +33,8 @@ def _with_keywords(code: Any, keywords: Keywords) -> Any:
         raise ContractError(f"it is a {type(code).__name__}, not a function or a class")
     if not keywords:
         return code
-    parameters = inspect.signature(code).parameters
+    # An annotation may name a type that only a type checker imports.
+    parameters = inspect.signature(code, annotation_format=Format.FORWARDREF).parameters
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     arguments = {}
     for name, value in keywords:
@@ -173,7 +173,7 @@ class FunctionMetric(MeanMetric):
         return measure
 
 
-def metric(
+def metric[Function: Callable[..., Any]](
     *,
     better: Literal["higher", "lower", "neither"] = "higher",
     least: float | None = None,

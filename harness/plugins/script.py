@@ -30,7 +30,7 @@ class Script:
     sources: Sources = field(repr=False)
 
     @classmethod
-    def find(cls, reference: str) -> "Script | None":
+    def find(cls, reference: str) -> Script | None:
         file, _, name = reference.rpartition(":")
         if reference.endswith(".py"):
             raise HarnessError(f"Say which function or class of the file to use: {reference}:NAME")

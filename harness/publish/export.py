@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from harness.publish.spreadsheet import as_csv
 from harness.publish.tables import Marks, Table, standings_table
 from harness.publish.wording import BOLD_KEY, RANK_KEY, caveats, subtitle
 from harness.statistics.ranks import LEVEL, holm
-
-Named = TypeVar("Named")
 
 
 @dataclass(frozen=True)
@@ -192,7 +189,7 @@ def _marks(selection: Selection, columns: Sequence[Column], baseline: str) -> Ma
     return marks
 
 
-def _labelled(asked: Sequence[str], find: Callable[[str], Named]) -> dict[str, Named]:
+def _labelled[Named](asked: Sequence[str], find: Callable[[str], Named]) -> dict[str, Named]:
     """What each entry names, by its label. A name may itself hold an equals sign."""
     found: dict[str, Named] = {}
     for entry in asked:

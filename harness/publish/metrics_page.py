@@ -25,7 +25,7 @@ def metrics_pages(out: Path) -> list[TablesPage]:
     """Its page, if the folder has that board. A task may be called "metrics" too."""
     try:
         board = msgspec.json.decode((out / "metrics.json").read_bytes(), type=_MetricsBoard)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return []
     tables = [Table(table.lines, 1, table.title, table.about) for table in board.tables]
     return [TablesPage(board.title, board.about, tables, board.signature)]

@@ -55,7 +55,7 @@ class Contents:
     examples: Sequence[Example] = ()
 
     @classmethod
-    def of(cls, board: Board, stored: StoredBoard | None) -> "Contents":
+    def of(cls, board: Board, stored: StoredBoard | None) -> Contents:
         return cls(board, list(stored), stored.examples()) if stored else cls(board)
 
 

@@ -69,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
             rater, number = rater_name(form.pop("rater")), int(form.pop("question"))
             answer = {aspect: int(value) for aspect, value in form.items()}
             self.answers.put(rater, number, answer)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             return self.send_error(HTTPStatus.BAD_REQUEST, "Go back and answer every question")
         except HarnessError:
             return self._item(rater, number, answer, saved=False)

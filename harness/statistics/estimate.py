@@ -94,7 +94,7 @@ class Estimate:
     @classmethod
     def over_seeds(
         cls, values: Floats, draws: Floats, sample: Sample, least: float = -inf, most: float = inf
-    ) -> "Estimate":
+    ) -> Estimate:
         """From each seed's score, and its scores `(resamples, seeds)`."""
         variance = noise = term = 0.0
         if (seeds := len(values)) > 1:
@@ -104,7 +104,7 @@ class Estimate:
         mean, freedom = float(values.mean()), sample.degrees_of_freedom
         return cls(mean, draws.mean(1), freedom, variance, noise, term, sample.units, least, most)
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         is_small = self.units < FEW_UNITS
         return Estimate(
             self.value - other.value,

@@ -1,7 +1,5 @@
 """Arrays as bytes, with no pickle."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Mapping
 

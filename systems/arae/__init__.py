@@ -1,7 +1,5 @@
 """The adversarially regularised autoencoder (Zhao et al. 2018), as varied by Mo et al. 2019."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 

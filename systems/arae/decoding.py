@@ -3,8 +3,6 @@
 It is always in float32: bfloat16 is no faster here, and would change one output in twelve.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from itertools import takewhile

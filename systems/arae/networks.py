@@ -1,7 +1,5 @@
 """ARAE's networks. None uses batch norm, so every sample is scored alone."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import torch

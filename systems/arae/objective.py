@@ -7,8 +7,6 @@ autoencoder minimises  NLL(x | c + noise, style) + adversary * CE(u(c), other st
                                                  + critic_weight * f(c)
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING

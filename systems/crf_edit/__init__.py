@@ -1,7 +1,5 @@
 """CRF-edit (Yang 2022): a search over one-word edits, steered by a guide and a language model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Literal
 

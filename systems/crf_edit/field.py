@@ -6,8 +6,6 @@
 where P is the guide and p the target style's n-gram model.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -3,8 +3,6 @@
 It writes only those words of the corpus that the encoder's tokeniser keeps in one piece.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import cache, partial

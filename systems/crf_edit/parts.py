@@ -1,7 +1,5 @@
 """CRF-edit's fillers and its language model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol

@@ -3,8 +3,6 @@
 Neither LSTM has read the gap, so one pass over a sentence trains on, or fills, all of its gaps.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -9,8 +9,6 @@ Different sentences share a state, so this is exact only up to two edits. Greedy
 same recurrence with one live state. Ties go to the better parent, then to the lower state.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

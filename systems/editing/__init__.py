@@ -1,7 +1,5 @@
 """What CRF-edit and span-edit share: edits, the gap encoder and the guide, but no settings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,7 +1,5 @@
 """The guide. Its features are summed, so an edit is scored from the few features it changes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """A sentence, and the edits that led to it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from harness.core.system import Edit, Result

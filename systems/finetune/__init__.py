@@ -1,7 +1,5 @@
 """A pretrained sequence-to-sequence model, fine-tuned on the task's pairs: `finetune:MODEL`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar

@@ -1,7 +1,5 @@
 """Decoding with a fine-tuned model, in batches of similar length."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

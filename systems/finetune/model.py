@@ -1,7 +1,5 @@
 """A pretrained encoder-decoder, its tokeniser, and the weights that a fit changes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """Teacher-forced training on the pairs of each of a task's directions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -59,7 +57,12 @@ def _tokenised(
     for source, target in model.conventions.directions:
         if texts := parallel(source, target):
             sources, targets = zip(*texts, strict=True)
-            pairs += map(TokenPair, model.source_rows(sources, target), model.target_rows(targets))
+            pairs += map(
+                TokenPair,
+                model.source_rows(sources, target),
+                model.target_rows(targets),
+                strict=True,
+            )
     pairs = [pair for pair in pairs if max(map(len, pair)) <= model.max_tokens]
     if not pairs:
         raise HarnessError(f"A split has no pair with sides of at most {model.max_tokens} tokens.")

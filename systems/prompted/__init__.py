@@ -1,7 +1,5 @@
 """A language model that is asked to rewrite: `hf:MODEL` here, or `openai:MODEL` on a server."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated

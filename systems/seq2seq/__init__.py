@@ -1,7 +1,5 @@
 """Attentional sequence-to-sequence models, over words or over characters."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 

@@ -4,8 +4,6 @@ It is always in float32. One word chosen otherwise changes all that follow, and 
 move a board's scores by up to half a point.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

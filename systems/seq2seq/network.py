@@ -1,8 +1,6 @@
 """A bidirectional LSTM encoder, and an LSTM decoder with multiplicative attention and input
 feeding (Luong et al. 2015)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,7 +1,5 @@
 """Teacher-forced training, on a task's pairs or on mined ones."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, combinations, permutations
 from statistics import fmean

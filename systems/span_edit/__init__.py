@@ -1,7 +1,5 @@
 """span-edit: a one-pass editor, trained by reinforcement learning against its own critic."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from harness.core.corpus import Corpus

@@ -1,7 +1,5 @@
 """The critic. It reads whole words, so a draft needs no tokeniser."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple

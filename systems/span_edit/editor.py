@@ -6,7 +6,7 @@ probabilities. An operation's probability depends on the last edit to its left, 
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,8 +14,6 @@ from torch import Tensor, nn
 from harness.learning.vocabulary import END, PAD, UNKNOWN
 from systems.editing.gaps import GapEncoder
 from systems.span_edit.infiller import NOTHING
-
-Token = TypeVar("Token")
 
 KEEP, DELETE, REPLACE, INSERT = range(4)
 #: Nothing edited yet; or the last edit's operation, just before or further back.
@@ -134,7 +132,7 @@ def best_draft(policy: Policy) -> tuple[Tensor, Tensor]:
     return operations, fills
 
 
-def splices_of(
+def splices_of[Token](
     operations: Tensor, fills: Tensor, table: Sequence[tuple[Token, ...]]
 ) -> list[list[tuple[int, int, tuple[Token, ...]]]]:
     """For each row, the spans `[start, end)` to replace, left to right. None touches the next."""

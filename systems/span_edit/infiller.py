@@ -4,8 +4,6 @@ It cannot see how wide a gap was. So the difference of two fills' logits estimat
 the two whole sentences' probabilities, for an insertion or a deletion as for a substitution.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -6,8 +6,6 @@ A low temperature follows the best draft, however rare, and so finds new edits. 
 the update becomes the policy gradient, which also learns from the worst drafts what to avoid.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from statistics import median, quantiles

@@ -1,7 +1,5 @@
 """span-edit's fitted parts. The infiller and the critic serve only to train the editor."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 

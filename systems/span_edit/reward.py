@@ -9,8 +9,6 @@
 - topic * rare, style-free words lost or gained / length
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -87,7 +85,7 @@ class Reward:
             3.3 - weights.content * (1 - cosine),
             weights.fluency * real + 0.1 - (was - now).relu() / (was - 2).clamp(min=1),
         ]
-        costs = real.new_tensor(list(map(self._cost, sources, drafts)))
+        costs = real.new_tensor(list(map(self._cost, sources, drafts, strict=True)))
         return torch.stack(factors).sigmoid().prod(0) - costs
 
     def _critic_log_odds(self, drafts: Sequence[Row], signs: Tensor) -> Tensor:

@@ -1,7 +1,5 @@
 """Rewriting text with a fitted editor."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The judges that are fitted on a task, where the learned judge does not serve."""
 
-from __future__ import annotations
-
 import random
 from abc import abstractmethod
 from dataclasses import dataclass, replace

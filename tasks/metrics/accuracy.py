@@ -1,7 +1,5 @@
 """Style accuracy, by an attention CNN trained on the task."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The headline score: the mean over sentences of style x content x fluency."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

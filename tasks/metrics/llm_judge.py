@@ -108,7 +108,7 @@ class LanguageModelJudge(UsesLanguageModel, Metric):
             replies = chat.complete(list(map(request, items)))
             if errors := [reply.error for reply in replies if reply.error]:
                 raise HarnessError(f"{len(errors)} request(s) to the judge failed ({errors[0]}).")
-            return np.array(list(map(_statistics, replies, items)), np.float64)
+            return np.array(list(map(_statistics, replies, items, strict=True)), np.float64)
 
         return measure
 

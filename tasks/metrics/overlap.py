@@ -35,7 +35,7 @@ def _sacrebleu_statistics(scorer: Any, tokenise: Tokeniser) -> Counting:
         return scorer._compute_segment_statistics(tokenise(output), ngrams(references))
 
     return lambda outputs, references: np.array(
-        list(map(row, outputs, map(tuple, references))), np.float64
+        list(map(row, outputs, map(tuple, references), strict=True)), np.float64
     )
 
 

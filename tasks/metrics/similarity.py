@@ -1,7 +1,5 @@
 """Similarity to the closest reference, or to the source where there is none."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
