@@ -48,7 +48,7 @@ class Actor:
         self,
         job: Job | bytes,
         parts: dict[str, Any],
-        checkpoint: bytes | None,
+        checkpoint: Entry | None,
         encodings: Entry | None,
     ) -> Iterator[Event]:
         """A user's job comes pickled. `parts` holds object references, fetched only if used."""
@@ -69,7 +69,7 @@ class Actor:
         self,
         job: Job,
         parts: dict[str, Any],
-        checkpoint: bytes | None,
+        checkpoint: Entry | None,
         encodings: Entry | None,
         emit: Callable[[Event], None],
     ) -> Event:

@@ -74,11 +74,25 @@ class Job(ABC):
     @abstractmethod
     def work(self, context: Context, loaded: Any) -> Entry: ...
 
-    def run(self, context: Context, loaded: Any) -> Entry:
-        started = time.perf_counter()
-        entry = self.work(context, loaded)
-        entry.info |= {"label": self.setup.label, "seconds": time.perf_counter() - started}
-        return entry
+    def run(
+        self,
+        context: Context,
+        loaded: Any,
+        checkpoint: Entry | None = None,
+        keep_checkpoint: Callable[[Entry], None] = lambda _: None,
+    ) -> Entry:
+        """Its clock goes on from the checkpoint's."""
+        started = time.perf_counter() - (checkpoint.info.get("seconds", 0) if checkpoint else 0)
+
+        def stamped(entry: Entry) -> Entry:
+            entry.info |= {"label": self.setup.label, "seconds": time.perf_counter() - started}
+            return entry
+
+        context.checkpoint = checkpoint.files["state"] if checkpoint else None
+        context.save_checkpoint = lambda state: keep_checkpoint(
+            stamped(Entry({}, {"state": state}))
+        )
+        return stamped(self.work(context, loaded))
 
 
 @dataclass(frozen=True)

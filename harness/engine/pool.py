@@ -78,19 +78,16 @@ class Pool:
         events = worker.actor.run.remote(
             cloudpickle.dumps(job) if job.setup.is_users else job,
             parts,
-            saved and saved.files["state"],
+            saved,
             job.encodings and self._encoded(job.encodings),
         )
-        earlier_seconds = saved.info.get("seconds", 0) if saved else 0
         is_loading, to_load, to_work = True, max(self.timeout, _SECONDS_TO_LOAD), self._limit(job)
         try:
             async with asyncio.timeout(to_load) as deadline:
                 async for reference in events:
                     name, value = await reference
                     if name == "checkpoint":
-                        state, seconds = value
-                        info = {"label": job.setup.label, "seconds": earlier_seconds + seconds}
-                        self.checkpoints.put(job.key, Entry(info, {"state": state}))
+                        self.checkpoints.put(job.key, value)
                     elif name == "memory":
                         worker.memory, worker.first_memory = value, worker.first_memory or value
                     elif name == "timed":
@@ -108,9 +105,7 @@ class Pool:
             raise ShardError(f"no answer in {to_work:g} s (see --timeout)") from error
         if name != "done" and _CUDA_ERROR.search(value):
             self.placement.discard(worker)
-        entry = result_of((name, value))
-        entry.info["seconds"] += earlier_seconds
-        return entry
+        return result_of((name, value))
 
     def _limit(self, job: Job) -> float | None:
         """A fit may take any time, and a short --timeout is not meant for our own judges."""

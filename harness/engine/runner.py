@@ -33,7 +33,7 @@ class Runner:
         self,
         job: Job,
         artifact: Callable[[str], Artifact],
-        checkpoint: bytes | None,
+        checkpoint: Entry | None,
         encodings: Entry | None,
         emit: Callable[[Event], None],
     ) -> Event:
@@ -42,26 +42,24 @@ class Runner:
 
         def report(done: float) -> None:
             nonlocal reported_at
-            self._heap.trim_if_near_allowance()
             if time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS:
                 reported_at = time.monotonic()
+                self._heap.trim_if_near_allowance()
                 emit(("progress", done))
 
         try:
             context, loaded = self._hold(job.setup, artifact, emit)
         except (Exception, SystemExit) as error:
             return "broken", explained(error)
-        context.checkpoint, context.progress = checkpoint, report
-        started = time.monotonic()
-        context.save_checkpoint = lambda state: emit(
-            ("checkpoint", (state, time.monotonic() - started))
-        )
+        context.progress = report
         context.timed = lambda is_timed: emit(("timed", is_timed))
         context.encodings.update(encodings_from(encodings) if encodings else {})
         emit(("started", None))
         try:
             with kernels_for(context.device == "cuda"):
-                entry = job.run(context, loaded)
+                entry = job.run(
+                    context, loaded, checkpoint, lambda kept: emit(("checkpoint", kept))
+                )
             free_gpu_cache()
         except (Exception, SystemExit) as error:
             return "broken" if isinstance(error, ContractError) else "failed", explained(error)
