@@ -78,5 +78,6 @@ def _holds_cpu_data(values):
 def second_device():
     # Its random numbers come from the CPU's generator.
     generator = dict.fromkeys(("current_device", "get_rng_state", "set_rng_state"), mock.DEFAULT)
-    with mock.patch.multiple(torch.cuda, **generator), _SecondDevice():
+    no_cudnn = mock.patch.object(torch.backends.cudnn, "is_acceptable", lambda _: False)
+    with mock.patch.multiple(torch.cuda, **generator), no_cudnn, _SecondDevice():
         yield "cuda"

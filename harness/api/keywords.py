@@ -1,6 +1,7 @@
 """Makes the API's keyword options show in `help()`, and a wrong one a plain message."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import MISSING, fields
 from functools import wraps
@@ -13,7 +14,7 @@ def takes_options[**Parameters, Returned](
     function: Callable[Parameters, Returned],
 ) -> Callable[Parameters, Returned]:
     """For a function whose `**options` are the fields of `Options`."""
-    declared = inspect.signature(function)
+    declared = inspect.signature(function, annotation_format=Format.FORWARDREF)
     *named, _ = declared.parameters.values()
     options = [option for option in fields(Options) if option.name not in declared.parameters]
     keywords = [

@@ -71,6 +71,8 @@ class _Hasher(cloudpickle.Pickler):
             (name, member)
             for name, member in vars(definition).items()
             if inspect.isfunction(member) or not name.startswith(("__", "_abc_"))
+            # Python's own function for the annotations holds the whole namespace.
+            if name != "__annotate_func__"
         ]
         return definition.__qualname__, definition.__bases__, members
 

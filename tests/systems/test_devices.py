@@ -40,7 +40,6 @@ def test_the_stand_in_refuses_what_cuda_would():
                 mistake()
 
 
-@pytest.mark.filterwarnings("ignore:PyTorch was compiled without cuDNN")
 @pytest.mark.parametrize("name", COMPONENTS)
 def test_it_fits_resumes_and_runs_on_a_second_device(name, trial):
     with second_device():

@@ -1,7 +1,9 @@
 """An nvidia-smi and a torch that answer as a machine with GPUs would. Neither computes anything."""
 
 import os
+from importlib import metadata
 
+_RELEASE = metadata.version("torch").partition("+")[0]
 _TORCH = """
 import sys
 from types import SimpleNamespace
@@ -36,7 +38,7 @@ cuda = SimpleNamespace(
 """
 
 
-def install(folder, names=("NVIDIA A10G",), version="2.13.0", failure="", broken="", seen_at=None):
+def install(folder, names=("NVIDIA A10G",), version=_RELEASE, failure="", broken="", seen_at=None):
     """Returns the variables that put both first. `seen_at` is the folder's path for their user."""
     seen_at = seen_at or folder
     (info := folder / f"torch-{version}.dist-info").mkdir(parents=True)

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+from compression import zstd
 
 import pytest
 
@@ -41,6 +42,7 @@ SAVED = {
     "utf32.csv": CLEAN.encode("utf-32"),
     "unmarked-utf16.csv": CLEAN.encode("utf-16-le"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "packed.csv.zst": zstd.compress(CLEAN.encode()),
     "lines.jsonl": "\n".join(
         json.dumps(dict(zip(HEADER, r, strict=True)), ensure_ascii=False) for r in ROWS
     ).encode(),

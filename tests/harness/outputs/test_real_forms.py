@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import zipfile
+from compression import zstd
 from html import escape
 from pathlib import Path
 
@@ -251,6 +252,7 @@ REFUSED = {
     "uneven.json": (json.dumps({"src": SOURCES, "hyp": CLEAN[1:]}), "'hyp' .* 11 values"),
     "cut.jsonl": (each(lambda i, s, g, o: {"output": o})[:-9], "Line 12 .* not JSON"),
     "cut.txt.gz": (gzip.compress(b"text" * 99)[:-9], "compressed.*cut short"),
+    "cut.txt.zst": (zstd.compress(b"text" * 99)[:-4], "compressed.*cut short"),
     "list.pkl": (pickle.dumps(CLEAN), "a Python pickle"),
     "page.txt": ("<!DOCTYPE html>\n<html>", "a web page"),
     "thinking.txt": (each(lambda i, s, g, o: f"<think>\nHm.\n</think>\n{o}"), "need JSON Lines"),

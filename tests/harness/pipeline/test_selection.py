@@ -7,8 +7,9 @@ import pytest
 
 import harness
 from harness import HarnessError, Pretrained
-from harness.core.settings import pinned
+from harness.core.settings import override, pinned
 from harness.engine.keys import Planner
+from harness.plugins.functions import system_from
 
 SCRIPT = """
 import harness
@@ -110,6 +111,14 @@ def test_one_setting_cannot_be_given_two_values(places):
         "set twice"
         in places("run", "--systems", "retrieve", "--tasks", "demo", *twice, status=2).stderr
     )
+
+
+def test_a_functions_annotations_need_not_be_importable(context):
+    def rewrite(texts: Unknown, target, mark: str = "."):  # noqa: F821
+        return [text + mark for text in texts]
+
+    system = override(system_from(rewrite), "rewrite", "mark", "1")
+    assert system.load(context)(["a"], "positive") == ["a1"]
 
 
 def test_nested_classes_and_models_are_in_the_key(demo, tmp_path):
