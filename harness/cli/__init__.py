@@ -57,11 +57,16 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
     (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
+def _skip_last_sweep() -> None:
+    """It takes a second once torch is loaded. But triton prints all that is left as leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # Imports and syntax trees are many objects and no garbage. Sweeping them slows a short command.
     gc.set_threshold(10_000)
-    # Nor need they be swept as the process ends, which takes a second once torch is loaded.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_sweep)
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         harness.main(standalone_mode=False)

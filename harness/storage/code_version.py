@@ -103,9 +103,10 @@ def _definitions(module: str) -> dict[str, list[ast.stmt]]:
     if not (spec and spec.origin and spec.origin.endswith(".py")):
         return {}
     with open(spec.origin, "rb") as file:
-        tree = ast.parse(file.read())
+        # This level drops the docstrings.
+        tree = ast.parse(file.read(), optimize=2)
     definitions = defaultdict(list)
-    for name, statement in _bindings(_without_docstrings(tree).body):
+    for name, statement in _bindings(tree.body):
         definitions[name].append(statement)
     return dict(definitions)
 
@@ -136,14 +137,6 @@ def _bindings(statements: list[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
                 for node in ast.walk(statement):
                     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                         yield node.id, statement
-
-
-def _without_docstrings(tree: ast.Module) -> ast.Module:
-    for node in ast.walk(tree):
-        scopes = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
-        if isinstance(node, scopes) and ast.get_docstring(node, clean=False) is not None:
-            node.body = node.body[1:] or [ast.Pass()]
-    return tree
 
 
 @cache
