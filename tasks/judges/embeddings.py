@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from harness.core.hub_client import fetching
 from harness.core.metric import Floats
 from harness.core.part import Context
-from harness.core.pretrained import Pretrained
+from harness.core.pretrained import MINILM, Pretrained
 from harness.learning.batches import pad
 from harness.learning.hub import PLAIN_KERNELS
 from harness.learning.seeding import seeded
@@ -19,11 +19,34 @@ from tasks.judges.hub_encoder import Encoder, for_scoring, most_pieces
 from tasks.judges.kinds import PairScorer
 
 _CHARACTERS_AT_ONCE = 4096
+#: Where sentence-transformers cuts this model's input.
+_MINILM_PIECES = 256
 
 
 @seeded
 def cosine_scorer(model: Pretrained, context: Context) -> PairScorer:
-    # It takes two seconds to import, and BERTScore does not need it.
+    # sentence-transformers takes seconds to import, and the standards' model is a plain mean.
+    vectors = (_mean_vectors if model.name == MINILM else _sentence_vectors)(model, context)
+
+    def score(pairs: Sequence[tuple[str, str]]) -> Floats:
+        found = np.stack(vectors([text for pair in pairs for text in pair]))
+        return (found[::2] * found[1::2]).sum(1, dtype=np.float64)
+
+    return score
+
+
+def _mean_vectors(model: Pretrained, context: Context) -> CachedEncoder:
+    encoder = Encoder(model)
+    encoder.tokenizer.model_max_length = _MINILM_PIECES
+    for_scoring(encoder, context)
+
+    def unit_vectors(rows: list[list[int]]) -> Tensor:
+        return normalize(encoder.pooled(pad(rows, context.device)))
+
+    return CachedEncoder(f"sentence vectors of {model}", encoder.rows, unit_vectors, context)
+
+
+def _sentence_vectors(model: Pretrained, context: Context) -> CachedEncoder:
     from sentence_transformers import SentenceTransformer
 
     with fetching(model.name):
@@ -44,13 +67,7 @@ def cosine_scorer(model: Pretrained, context: Context) -> PairScorer:
         return normalize(vectors.float())
 
     name = f"sentence vectors of {model}"
-    vectors = CachedEncoder(name, list, unit_vectors, context, _CHARACTERS_AT_ONCE)
-
-    def score(pairs: Sequence[tuple[str, str]]) -> Floats:
-        found = np.stack(vectors([text for pair in pairs for text in pair]))
-        return (found[::2] * found[1::2]).sum(1, dtype=np.float64)
-
-    return score
+    return CachedEncoder(name, list, unit_vectors, context, _CHARACTERS_AT_ONCE)
 
 
 @seeded

@@ -126,6 +126,7 @@ def test_sentence_vectors_are_pooled_as_their_model_declares(context, tmp_path):
 
     model, pair = SentenceTransformer(str(MINILM)), ("the soup was cold", "a warm day " * 200)
     by_mean = model.similarity(*model.encode(list(pair))).item()
+    assert cosine_scorer(MINILM, context)([pair]) == pytest.approx([by_mean], abs=1e-5)
     model[1] = type(model[1])(384, pooling_mode="cls")
     model.save(str(tmp_path))
     expected = model.similarity(*model.encode(list(pair))).item()
