@@ -43,6 +43,8 @@ def free_gpu_cache() -> None:
 def free_memory() -> None:
     """Between components, since one's tensors seldom fit the blocks that another has freed."""
     gc.collect()
+    # What is left is mostly the libraries, and sweeping them again would take longer than a load.
+    gc.freeze()
     free_gpu_cache()
     _trim_heap()
 
