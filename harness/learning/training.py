@@ -85,7 +85,9 @@ def train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[s
 def _kernels(context: Context) -> AbstractContextManager[None]:
     if context.device != "cpu":
         return repeatable_cuda()
-    return onednn_products() if context.precision == "float32" else nullcontext()
+    # With only AVX2, MKL is as fast as oneDNN, and needs no call through Python.
+    gains = context.precision == "float32" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return onednn_products() if gains else nullcontext()
 
 
 def _train(objective: Objective, recipe: Recipe, context: Context) -> list[dict[str, float]]:
