@@ -60,6 +60,28 @@ _GRAMMAR = {
 }
 
 
+def _small(part: str, epochs: float) -> dict[str, object]:
+    recipe = {"epochs": epochs, "batch_size": 64, "learning_rate": 0.01}
+    return {f"{part}.width": 64} | {f"{part}.recipe.{key}": value for key, value in recipe.items()}
+
+
+_WIDE_ARAES = ("large", "pretrained", "mlp-gelu", "cnn", "cnn-gelu", "cnn-gelu-fc")
+#: The grammar has some 150 words, so smaller networks learn it as well, and sooner.
+_CPU_SIZES = {
+    "arae.model.code": 64,
+    "arae.model.hidden": 128,
+    **{f"arae-{name}.model.{size}": 128 for name in _WIDE_ARAES for size in ("code", "hidden")},
+    **_small("seq2seq.model", epochs=4),
+    **_small("seq2seq-char.model", epochs=6),
+    **_small("crf-greedy.filler", epochs=3),
+    **_small("crf-viterbi.filler", epochs=3),
+    **_small("span-edit.editor.infiller", epochs=4),
+    "span-edit.editor.critic.layers": 1,
+    "span-edit.editor.critic.recipe.epochs": 2,
+    "span-edit.editor.recipe.epochs": 1.5,
+}
+
+
 def generate(count: int, seed: int = 0) -> list[Pair]:
     """Distinct pairs of a negative review and its positive twin."""
     rng = random.Random(seed)
@@ -94,5 +116,6 @@ DEMO = Task(
     "A model-written grammar",
     "MIT",
     synthetic=True,
+    preset_settings={"cpu": _CPU_SIZES},
     read_test=_test,
 )

@@ -81,6 +81,8 @@ def _fitted(
         raise HarnessError("Name one system.")
     name, settings = chosen.name, session.options.settings
     check_overrides([name], task, settings)
-    component, _ = configure(chosen.system, name, task, settings, chosen.request.settings)
+    component, _ = configure(
+        chosen.system, name, task.in_preset(session.preset), settings, chosen.request.settings
+    )
     planner = session.planner(task, session.training_corpus(session.load(task).corpus))
     return session, name, component, fitted_context(session, planner, name, component)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
-from typing import Literal
+from typing import Literal, Self
 
 from harness.core.corpus import Aligned, Corpus, Sides, shuffled, shuffled_apart, shuffled_sides
+from harness.core.presets import Preset
 from harness.digest import digest
 from harness.errors import HarnessError, unknown_name
 from harness.files.pinned import Files, Pin
@@ -64,6 +65,10 @@ class Task:
     targets: tuple[str, ...] | None = None
     #: Overrides in the form that `--set` takes.
     settings: Mapping[str, object] = field(default_factory=dict)
+    #: More of them, for systems in one preset alone.
+    preset_settings: Mapping[Preset, Mapping[str, object]] = field(
+        default_factory=dict, kw_only=True
+    )
     #: In test order. By default, from each style to every other.
     directions: tuple[Direction, ...] = ()
     #: A BCP 47 tag.
@@ -114,6 +119,9 @@ class Task:
     def conventions(self) -> Conventions:
         """As declared. A corpus's conventions add the spacing of its training text."""
         return self._conventions_of(())
+
+    def in_preset(self, preset: Preset) -> Self:
+        return replace(self, settings={**self.preset_settings.get(preset, {}), **self.settings})
 
     def style_named(self, name: str) -> str:
         for style in self.styles:

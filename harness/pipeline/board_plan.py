@@ -151,7 +151,8 @@ def check_refreshed(
 
 
 def _system_row(evaluation: Evaluation, chosen: ChosenSystem) -> SystemRow:
-    session, task, whole = evaluation.session, evaluation.task, evaluation.dataset.corpus
+    session, whole = evaluation.session, evaluation.dataset.corpus
+    task = evaluation.task.in_preset(session.preset)
     options, variant = session.options, dict(chosen.request.settings)
     size = str(variant.pop("train-size", options.train_size or ""))
     if size and not (size.isdecimal() and int(size)):

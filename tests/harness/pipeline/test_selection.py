@@ -9,6 +9,8 @@ import harness
 from harness import HarnessError, Pretrained
 from harness.core.settings import override, pinned
 from harness.engine.keys import Planner
+from harness.pipeline.overrides import configure
+from harness.plugins import registry
 from harness.plugins.functions import system_from
 
 SCRIPT = """
@@ -146,3 +148,14 @@ def test_nested_classes_and_models_are_in_the_key(demo, tmp_path):
         (tmp_path / "vectors.txt").write_text(content)
         keys.add(key((Pretrained(tmp_path / "vectors.txt"),)))
     assert len(keys) == 2
+
+
+@pytest.mark.parametrize(("preset", "is_resized"), [("cpu", True), ("paper", False)])
+def test_a_tasks_sizes_hold_in_their_own_preset_and_yield_to_the_users(preset, is_resized):
+    task = registry.task("demo").in_preset(preset)
+    for name in ("arae", "arae-cnn", "seq2seq", "crf-viterbi", "span-edit"):
+        declared = registry.system(name, preset)[1]
+        system, shown = configure(declared, name, task, {}, pin=False)
+        assert (system != declared, shown) == (is_resized, {})
+    declared, users = registry.system("arae", preset)[1], {"arae.code": 20}
+    assert configure(declared, "arae", task, users, pin=False)[1] == {"model.code": 20}
