@@ -62,7 +62,7 @@ class Alignment:
             if self._fits_better(order) or (is_no_worse and self._styles_swapped(first, second)):
                 task = self._dataset.task
                 one, other = (
-                    task.direction_name(self._examples[block[0]].direction)
+                    task.direction_name(self._examples[int(block[0])].direction)
                     for block in (first, second)
                 )
                 return f"two directions are swapped. Put the outputs {one} before those {other}."
@@ -88,7 +88,7 @@ class Alignment:
         for block in self._blocks:
             reached = set(homes[np.isin(misplaced, block)])
             in_place = self._cosines[np.intersect1d(block, checked)] > _ALIKE
-            if len(reached) > max(3, 0.3 * len(in_place), in_place.sum()):
+            if len(reached) > max(3, 0.3 * len(in_place), int(in_place.sum())):
                 return (
                     "the outputs look shuffled: many rewrite some other line's source. Put them in "
                     "test order, or each beside its own source."

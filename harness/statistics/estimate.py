@@ -125,7 +125,7 @@ class Estimate:
 
         sentence_error = sqrt(self._variance.draws)
         error = self._variance.error(self.seed_variance)
-        below = above = stdtrit(self._variance.satterthwaite(), 0.975) * error
+        below = above = float(stdtrit(self._variance.satterthwaite(), 0.975) * error)
         if sentence_error > _ROUNDING:
             low, high = np.percentile(self.draws, [2.5, 97.5])
             stretch = below / (ndtri(0.975) * sentence_error)

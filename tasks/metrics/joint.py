@@ -64,7 +64,7 @@ class LearnedJoint(Product):
 
     def marker(self, context: Context) -> ItemScorer:
         mark = self.judge.load(context)
-        style = context.use(self.style) if self.style else None  # type: ignore[misc]
+        style = context.use(self.style) if self.style else None
         if style is None:
             return mark
         return lambda items: np.column_stack([style(items), mark(items)[:, 1:]])
