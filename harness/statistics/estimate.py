@@ -125,9 +125,9 @@ class Estimate:
 
         sentence_error = sqrt(self._variance.draws)
         error = self._variance.error(self.seed_variance)
-        below = above = float(stdtrit(self._variance.satterthwaite(), 0.975) * error)
+        below = above = stdtrit(self._variance.satterthwaite(), 0.975) * error
         if sentence_error > _ROUNDING:
-            low, high = np.percentile(self.draws, [2.5, 97.5])
+            low, high = map(float, np.percentile(self.draws, [2.5, 97.5]))
             stretch = below / (ndtri(0.975) * sentence_error)
             below, above = stretch * max(0, self.value - low), stretch * max(0, high - self.value)
         room_below, room_above = max(0, self.value - self.least), max(0, self.most - self.value)
