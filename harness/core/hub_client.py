@@ -13,9 +13,15 @@ _LONGEST_WAIT = 86_400
 @contextmanager
 def fetching(name: str) -> Iterator[None]:
     """Around whatever fetches or opens a model's files. A failure says what to do."""
+    limit_waits()
+    with explaining_failure(name):
+        yield
+
+
+@contextmanager
+def explaining_failure(name: str) -> Iterator[None]:
     from huggingface_hub.errors import HFValidationError, HTTPError
 
-    limit_waits()
     try:
         yield
     except (OSError, HTTPError, HFValidationError) as error:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from harness.core.hub_client import fetching
+from harness.core.hub_client import explaining_failure, fetching
 from harness.digest import digest_path
 
 #: A repository has one of these: a model's, or that of an adapter to another model.
@@ -43,11 +43,12 @@ def _commit(name: str, revision: str | None) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    with fetching(name):
+    with explaining_failure(name):
         # The cached revision wins, so a finished run repeats offline and without a request.
         for config in _CONFIGS:
             if isinstance(path := try_to_load_from_cache(name, config, revision=revision), str):
                 return Path(path).parent.name
+    with fetching(name):
         for config in _CONFIGS:
             with suppress(RemoteEntryNotFoundError):
                 return Path(hf_hub_download(name, config, revision=revision)).parent.name
